@@ -1,0 +1,1 @@
+"""What to compute: specs, designs, physics, the engine and analysis."""
