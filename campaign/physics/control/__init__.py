@@ -1,0 +1,1 @@
+"""Sampled controllers, and the sensors and estimates that they act on."""

@@ -1,0 +1,136 @@
+"""How a parameter is declared: once, as a field of the section that the physics reads it from.
+
+Validation, kernel packing, NetCDF attributes and the reference docs all derive from these fields.
+"""
+
+import dataclasses
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+G = 9.81
+DEGREE = math.pi / 180
+
+
+@dataclass(frozen=True)
+class File:
+    """A file that a spec names, with its content, so that workers and results need no disk."""
+
+    name: str
+    text: str = dataclasses.field(repr=False)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    key: str
+    kind: Literal["number", "choice", "flag", "text", "file"]
+    description: str
+    default: float | str | bool | None = None
+    """In SI units. None where the key is optional."""
+    unit: str = ""
+    usual_unit: str = ""
+    """The unit that people write, for messages and docs."""
+    minimum: float = -math.inf
+    maximum: float = math.inf
+    open_minimum: bool = False
+    open_maximum: bool = False
+    choices: tuple[str, ...] = ()
+    switch: bool = False
+    """Zero turns a feature off, and a run with zero gets a kernel without that feature."""
+
+
+def _field(parameter: Parameter) -> Any:
+    return dataclasses.field(default=parameter.default, metadata={"parameter": parameter})
+
+
+def number(
+    default: float | None,
+    unit: str,
+    description: str,
+    *,
+    usual: str | None = None,
+    above: float | None = None,
+    least: float = -math.inf,
+    below: float | None = None,
+    most: float = math.inf,
+    switch: bool = False,
+) -> Any:
+    """A number in SI units. `above` and `below` exclude their bound; `least` and `most` include it."""
+    return _field(
+        Parameter(
+            "",
+            "number",
+            description,
+            default=None if default is None else float(default),
+            unit=unit,
+            usual_unit=usual or unit,
+            minimum=float(least if above is None else above),
+            maximum=float(most if below is None else below),
+            open_minimum=above is not None,
+            open_maximum=below is not None,
+            switch=switch,
+        )
+    )
+
+
+def choice(choices: tuple[str, ...], description: str) -> Any:
+    """One of several words. The first is the default."""
+    return _field(Parameter("", "choice", description, default=choices[0], choices=choices))
+
+
+def flag(default: bool, description: str) -> Any:
+    return _field(Parameter("", "flag", description, default=default))
+
+
+def text(default: str | None, description: str) -> Any:
+    return _field(Parameter("", "text", description, default=default))
+
+
+def file(description: str) -> Any:
+    return _field(Parameter("", "file", description))
+
+
+def section(kind: type) -> Any:
+    return dataclasses.field(default_factory=kind, metadata={"section": kind})
+
+
+def family(description: str) -> Any:
+    """Plain numbers under names that the user chooses. The field holds a dict."""
+    return dataclasses.field(default_factory=dict, metadata={"family": Parameter("", "number", description)})
+
+
+def declarations(kind: type, role: str = "parameter", prefix: str = "") -> Iterator[Parameter]:
+    """The parameters (or, by `role`, the families) of a section and those inside it, with their keys."""
+    for field in dataclasses.fields(kind):
+        if "section" in field.metadata:
+            yield from declarations(field.metadata["section"], role, f"{prefix}{field.name}.")
+        elif role in field.metadata:
+            yield dataclasses.replace(field.metadata[role], key=prefix + field.name)
+
+
+def assemble(kind: type, values: dict[str, Any], prefix: str = "") -> Any:
+    """A section filled from dotted keys. Those left out keep their defaults."""
+    fields: dict[str, Any] = {}
+    for field in dataclasses.fields(kind):
+        key = prefix + field.name
+        if "section" in field.metadata:
+            fields[field.name] = assemble(field.metadata["section"], values, f"{key}.")
+        elif "family" in field.metadata:
+            members = sorted(name for name in values if name.startswith(f"{key}."))
+            fields[field.name] = {name[len(key) + 1 :]: values[name] for name in members}
+        elif key in values:
+            fields[field.name] = values[key]
+    return kind(**fields)
+
+
+def values_of(filled: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The reverse of `assemble`."""
+    for field in dataclasses.fields(filled):
+        key, value = prefix + field.name, getattr(filled, field.name)
+        if "section" in field.metadata:
+            yield from values_of(value, f"{key}.")
+        elif "family" in field.metadata:
+            yield from ((f"{key}.{name}", member) for name, member in value.items())
+        else:
+            yield key, value

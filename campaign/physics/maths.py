@@ -1,0 +1,90 @@
+"""The only way that the physics branches on a value or calls maths.
+
+Each function works on floats and NumPy arrays, and on the symbols with which the engine traces an
+equation in order to compile it. Choices and flags are always plain values, so `if` works on those.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Real: TypeAlias = Any
+"""A float, an array or a symbol. Conditions are the same three; join them with `&` and `|`."""
+
+
+class Symbol:
+    """A value that records what is done with it instead of computing."""
+
+    def apply(self, operation: str, *operands: Real) -> Real:
+        raise NotImplementedError
+
+    def entry(self, table: tuple[float, ...]) -> Real:
+        """The entry of `table` at this whole-numbered position."""
+        raise NotImplementedError
+
+
+def _operation(name: str, numeric: Callable[..., Any]) -> Callable[..., Real]:
+    def call(*operands: Real) -> Real:
+        for operand in operands:
+            if isinstance(operand, Symbol):
+                return operand.apply(name, *operands)
+        return numeric(*operands)[()]
+
+    return call
+
+
+where = _operation("where", np.where)
+seldom = _operation("seldom", np.where)
+"""`where`, for a condition that is mostly false: compiled code then skips the work of the first value."""
+negate = _operation("not", np.logical_not)
+minimum = _operation("min", np.minimum)
+maximum = _operation("max", np.maximum)
+floor = _operation("floor", np.floor)
+sqrt = _operation("sqrt", np.sqrt)
+exp = _operation("exp", np.exp)
+expm1 = _operation("expm1", np.expm1)
+sin = _operation("sin", np.sin)
+cos = _operation("cos", np.cos)
+atan = _operation("atan", np.arctan)
+atan2 = _operation("atan2", np.arctan2)
+
+
+def clip(value: Real, low: Real, high: Real) -> Real:
+    return minimum(maximum(value, low), high)
+
+
+def sign(value: Real) -> Real:
+    return where(value > 0.0, 1.0, where(value < 0.0, -1.0, 0.0))
+
+
+def indicator(condition: Real) -> Real:
+    """1 where the condition holds, else 0: the form in which a yes or no is stored."""
+    return where(condition, 1.0, 0.0)
+
+
+def ramp(fraction: Real) -> Real:
+    return clip(fraction, 0.0, 1.0)
+
+
+def blend(first: Real, second: Real, fraction: Real) -> Real:
+    return first + (second - first) * fraction
+
+
+def is_off(value: Real) -> bool:
+    """Whether a switch parameter is zero for every run at hand, so that its feature can be left out."""
+    return not isinstance(value, Symbol) and not np.any(value)
+
+
+def interpolate(x: Real, xs: tuple[float, ...], ys: tuple[float, ...]) -> Real:
+    """Linear interpolation over increasing `xs`, holding the end values beyond them."""
+    if not isinstance(x, Symbol):
+        return np.interp(x, xs, ys)
+    x = clip(x, xs[0], xs[-1])
+    last = len(xs) - 1
+    position: Real = x.apply("where", x >= xs[-1], float(last), 0.0)
+    for bit in reversed(range(last.bit_length())):
+        trial = minimum(position + 2.0**bit, float(last))
+        position = where(trial.entry(xs) <= x, trial, position)
+    slopes = (*(np.diff(ys) / np.diff(xs)).tolist(), 0.0)
+    return position.entry(ys) + position.entry(slopes) * (x - position.entry(xs))

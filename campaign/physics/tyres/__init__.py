@@ -1,0 +1,42 @@
+"""Tyre models. The rest of the physics uses only what this file names."""
+
+from typing import Any
+
+from campaign.physics.blowout import faded
+from campaign.physics.maths import Real, clip
+from campaign.physics.tyres.contact import CREEP_SPEED, Contact, Force, Mounted
+from campaign.physics.tyres.parameters import Tyre
+from campaign.physics.tyres.saturating import dugoff, unitire
+from campaign.physics.vehicle import Vehicle
+
+_MODELS = {"dugoff": dugoff, "unitire": unitire}
+
+
+def tyre_force(contact: Contact, mounted: Mounted) -> Force:
+    return _MODELS[mounted.tyre.model](contact, mounted)
+
+
+def rolling_radius(mounted: Mounted, deflation: Real) -> Real:
+    return faded(mounted.tyre.radius, mounted.blowout.radius_loss, deflation)
+
+
+def rolling_resistance_torque(contact: Contact, mounted: Mounted) -> Real:
+    """Its size; it acts against `rolling_direction`."""
+    gain = mounted.blowout.rolling_resistance_factor - 1.0
+    coefficient = faded(mounted.tyre.rolling_resistance, -gain, contact.deflation)
+    return contact.load * (coefficient * rolling_radius(mounted, contact.deflation))
+
+
+def rolling_direction(contact: Contact) -> Real:
+    """The sign of the spin, made continuous through zero."""
+    return clip(contact.rolling_speed / CREEP_SPEED, -1.0, 1.0)
+
+
+def is_symmetric(tyre: Tyre) -> bool:
+    """Whether there is no side force without side slip, so that running straight needs no steering."""
+    return tyre.model in ("dugoff", "unitire")
+
+
+def implied_by_tyre(tyre: Tyre, vehicle: Vehicle) -> dict[str, Any]:
+    """Defaults that follow from other tyre keys, by key. What the user gave takes precedence."""
+    return {}
