@@ -1,15 +1,30 @@
 """Tyre models. The rest of the physics uses only what this file names."""
 
-from typing import Any
-
 from campaign.physics.blowout import faded
 from campaign.physics.maths import Real, clip
 from campaign.physics.tyres.contact import CREEP_SPEED, Contact, Force, Mounted
+from campaign.physics.tyres.fitment import fitted, implied_by_tyre, keys_behind_defaults, tyre_cautions
+from campaign.physics.tyres.magic_formula import magic_formula
 from campaign.physics.tyres.parameters import Tyre
 from campaign.physics.tyres.saturating import dugoff, unitire
-from campaign.physics.vehicle import Vehicle
 
-_MODELS = {"dugoff": dugoff, "unitire": unitire}
+__all__ = [
+    "CREEP_SPEED",
+    "Contact",
+    "Force",
+    "Mounted",
+    "Tyre",
+    "implied_by_tyre",
+    "is_symmetric",
+    "keys_behind_defaults",
+    "rolling_direction",
+    "rolling_radius",
+    "rolling_resistance_torque",
+    "tyre_cautions",
+    "tyre_force",
+]
+
+_MODELS = {"dugoff": dugoff, "unitire": unitire, "magic_formula": magic_formula}
 
 
 def tyre_force(contact: Contact, mounted: Mounted) -> Force:
@@ -34,9 +49,6 @@ def rolling_direction(contact: Contact) -> Real:
 
 def is_symmetric(tyre: Tyre) -> bool:
     """Whether there is no side force without side slip, so that running straight needs no steering."""
-    return tyre.model in ("dugoff", "unitire")
-
-
-def implied_by_tyre(tyre: Tyre, vehicle: Vehicle) -> dict[str, Any]:
-    """Defaults that follow from other tyre keys, by key. What the user gave takes precedence."""
-    return {}
+    if tyre.model != "magic_formula":
+        return True
+    return not any(fitted(tyre, front).coefficients.pulls_sideways for front in (True, False))
