@@ -1,0 +1,84 @@
+"""How one key's value follows from a run's cell and draw."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from campaign.engine.table import Choices
+from campaign.physics.declare import File
+from campaign.spec.distributions import Distribution, Tails
+from campaign.spec.model import Sampled, Spec
+from campaign.spec.values import declaration, variable_name
+
+Positions = dict[str, NDArray[np.intp]]
+"""Each run's position along each dimension of the cells."""
+
+
+class Varying:
+    """A key that is swept, set by cases or sampled. Words, flags and files are held as codes."""
+
+    def __init__(self, key: str, spec: Spec) -> None:
+        self.key = key
+        self.numeric = declaration(key).kind == "number"
+        self.codes: dict[Any, int] = {}
+        cases, fixed = spec.cases, spec.scenario.get(key)
+        own = {case: vary[key] for case, vary in cases.vary.items() if key in vary} if cases else {}
+        shared = spec.random.vary.get(key) if spec.random else None
+
+        self.dimension: str | None = None
+        values: tuple[Any, ...] = (fixed,)
+        if key in spec.grid:
+            self.dimension, values = variable_name(key), spec.grid[key].si
+        elif cases and (own or key in cases.values):
+            given = cases.values[key].si if key in cases.values else (None,) * len(cases.names)
+            self.dimension, values = "case", tuple(fixed if value is None else value for value in given)
+        self.values = self._encode(values)
+
+        self.sampled: list[Sampled] = list(dict.fromkeys(filter(None, [shared, *own.values()])))
+        # For each position along the dimension: which of `sampled` replaces its value, or -1.
+        self.source = np.full(len(values) if self.sampled else 0, 0 if shared else -1)
+        numbers = {sampled: number for number, sampled in enumerate(self.sampled)}
+        self.source[list(own)] = [numbers[sampled] for sampled in own.values()]
+        self.constants = [self._encode(sampled.distribution.constants) for sampled in self.sampled]
+
+    def _encode(self, values: tuple[Any, ...]) -> NDArray[Any]:
+        if self.numeric:
+            return np.array(values, dtype=float)
+        return np.array([self.codes.setdefault(value, len(self.codes)) for value in values], dtype=np.intp)
+
+    def at(self, size: int, positions: Positions, tails: Tails | None) -> NDArray[Any] | Choices:
+        position = positions[self.dimension] if self.dimension else np.zeros(size, np.intp)
+        values = self.values[position]
+        if tails is not None:
+            source = self.source[position]
+            for number in np.unique(source[source >= 0]) if self.dimension else [0]:
+                rows = source == number if self.dimension else slice(None)
+                values[rows] = self._draw(number, tails[0][rows], tails[1][rows])
+        return values if self.numeric else Choices(tuple(self.codes), values)
+
+    def _draw(self, number: int, below: NDArray[np.float64], above: NDArray[np.float64]) -> NDArray[Any]:
+        distribution: Distribution = self.sampled[number].distribution
+        if self.numeric:
+            return distribution.quantile(below, above)
+        return self.constants[number][distribution.pick(below, above)]
+
+    def typed(self, column: NDArray[Any] | Choices) -> NDArray[Any]:
+        """A sampled column in the unit that the spec wrote, with its constants exact."""
+        if isinstance(column, Choices):
+            return labels(self.key, column.values)[column.codes]
+        typed = np.array(column, dtype=float) / self.sampled[0].scale
+        constants = np.unique(np.concatenate([self.values, *self.constants]))
+        rows = np.isin(column, constants)
+        distinct, inverse = np.unique(typed[rows], return_inverse=True)
+        typed[rows] = np.array([float(f"{value:.15g}") for value in distinct])[inverse]
+        return typed
+
+
+def labels(key: str, values: tuple[Any, ...]) -> NDArray[Any]:
+    """Values as a result holds them: numbers and flags as floats, the rest as text. Not given: NaN, ""."""
+    if declaration(key).kind in ("number", "flag"):
+        return np.array(values, dtype=float)
+    return np.array(
+        [value.name if isinstance(value, File) else value or "" for value in values], dtype=object
+    )

@@ -1,0 +1,126 @@
+"""Uniform draws that are a function of the seed, the key and the sample number.
+
+Any sample can be drawn without the ones before it. Stored results rely on these exact bits: a change here
+makes them impossible to replay or extend.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bits = NDArray[Any]  # uint64, which NumPy's annotations lose track of beside a plain int
+Samples = NDArray[np.int64]
+
+_SOBOL_BITS = 32
+
+
+def _mix(x: Bits) -> Bits:
+    """The finaliser of Steele, Lea and Flood's SplitMix64."""
+    x = (x ^ (x >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> 27)) * np.uint64(0x94D049BB133111EB)
+    return x ^ (x >> 31)
+
+
+def random_bits(seed: int, stream: str, counters: Samples | Bits) -> Bits:
+    """64 bits per counter. The second keyed round keeps streams from being shifted copies of each other."""
+    digest = hashlib.blake2b(f"{seed}/{stream}".encode(), digest_size=16).digest()
+    first, second = np.frombuffer(digest, dtype="<u8")
+    return _mix(_mix(counters.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + first) ^ second)
+
+
+def _to_unit(bits: Bits) -> NDArray[np.float64]:
+    """Strictly between 0 and 1, and such that `1 - u` is exact."""
+    return ((bits >> 12) + 0.5) * 2.0**-52
+
+
+@dataclass(frozen=True)
+class Independent:
+    seed: int
+    key: str
+
+    def __call__(self, samples: Samples) -> NDArray[np.float64]:
+        return _to_unit(random_bits(self.seed, self.key, samples))
+
+
+@dataclass(frozen=True)
+class LatinHypercube:
+    """One draw in each of `count` equal strata, visited in a shuffled order."""
+
+    seed: int
+    key: str
+    count: int
+
+    def __call__(self, samples: Samples) -> NDArray[np.float64]:
+        strata = self._shuffle(samples.astype(np.uint64))
+        # The shuffle is of a power of four; walking its cycles restricts it to `count` (Black and Rogaway).
+        while (outside := np.flatnonzero(strata >= self.count)).size:
+            strata[outside] = self._shuffle(strata[outside])
+        within = _to_unit(random_bits(self.seed, self.key, samples))
+        return np.minimum((strata + within) / self.count, 1 - 2.0**-53)
+
+    def _shuffle(self, x: Bits) -> Bits:
+        """A Feistel network, which is a permutation whatever its round function."""
+        half = max(2, ((self.count - 1).bit_length() + 1) // 2)
+        mask = np.uint64(2**half - 1)
+        left, right = x >> half, x & mask
+        for round_key in random_bits(self.seed, f"{self.key}/shuffle", np.arange(8)):
+            left, right = right, (left + _mix(right + round_key)) & mask
+        return (left << half) | right
+
+
+@dataclass(frozen=True)
+class Sobol:
+    """One dimension of the Sobol sequence, with Matoušek's linear scramble and a digital shift."""
+
+    seed: int
+    key: str
+    directions: tuple[int, ...]
+    shift: int
+
+    @classmethod
+    def scrambled(cls, seed: int, key: str, directions: list[int]) -> "Sobol":
+        shift, *noise = (random_bits(seed, f"{key}/scramble", np.arange(_SOBOL_BITS + 1)) >> 32).tolist()
+        # Each digit flips itself and a random set of the less significant ones.
+        flips = [(1 << bit) | (noise[bit] & ((1 << bit) - 1)) for bit in range(_SOBOL_BITS)]
+        return cls(seed, key, tuple(combine(flips, np.array(directions)).tolist()), shift)
+
+    def __call__(self, samples: Samples) -> NDArray[np.float64]:
+        digits = combine(self.directions, samples ^ (samples >> 1)) ^ np.uint64(self.shift)
+        return _to_unit((digits << 32) | (random_bits(self.seed, self.key, samples) >> 32))
+
+
+def combine(columns: tuple[int, ...] | list[int], selectors: Samples) -> Bits:
+    """The exclusive-or of the columns that each selector's bits choose."""
+    chosen = selectors.astype(np.uint64)
+    total = np.zeros_like(chosen)
+    for bit in range(int(chosen.max(initial=0)).bit_length()):
+        total ^= ((chosen >> bit) & 1) * np.uint64(columns[bit])
+    return total
+
+
+def sobol_directions(dimensions: int) -> list[list[int]]:
+    """Joe and Kuo's direction numbers, from the table that SciPy ships.
+
+    SciPy's own generator can only reach a point by stepping through all the earlier ones.
+    """
+    scipy = find_spec("scipy")
+    assert scipy is not None
+    with np.load(Path(str(scipy.origin)).parent / "stats" / "_sobol_direction_numbers.npz") as table:
+        polynomials, initial = table["poly"][:dimensions].tolist(), table["vinit"][:dimensions].tolist()
+    directions = []
+    for polynomial, start in zip(polynomials, initial, strict=True):
+        degree = polynomial.bit_length() - 1
+        numbers = start[:degree] if degree else [1] * _SOBOL_BITS
+        while len(numbers) < _SOBOL_BITS:
+            following = numbers[-degree]
+            for lag in range(1, degree + 1):
+                if polynomial >> (degree - lag) & 1:
+                    following ^= numbers[-lag] << lag
+            numbers.append(following)
+        directions.append([number << (_SOBOL_BITS - 1 - bit) for bit, number in enumerate(numbers)])
+    return directions

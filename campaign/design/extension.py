@@ -1,0 +1,93 @@
+"""Whether a larger spec holds all the runs of a smaller one, and where."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from campaign.errors import InputError
+from campaign.spec.model import Cases, Random, Spec
+from campaign.spec.values import show, variable_name
+
+
+def positions_in(old: Spec, new: Spec) -> dict[str, NDArray[np.intp]]:
+    """Where each coordinate of `old` lies in `new`, for every dimension but `sample`, whose numbers stay.
+
+    Raises InputError, with the reason, unless every run of `old` is a run of `new`.
+    """
+    if any(spec.boundary or spec.rare_event or (spec.random and spec.random.until) for spec in (old, new)):
+        raise InputError("an adaptive study chooses its runs as it goes, so it cannot be extended")
+    for name in ("seed", "trace", "sensitivity"):
+        if getattr(old, name) != getattr(new, name):
+            raise _changed(name)
+    if list(old.grid) != list(new.grid):
+        raise _changed("the grid's keys, or their order,")
+    _check_same(old.scenario, new.scenario, "")
+    _check_draws(old.random, new.random)
+    positions = {}
+    for key, values in old.grid.items():
+        places = {value: place for place, value in enumerate(new.grid[key].si)}
+        for value in values.si:
+            if value not in places:
+                raise InputError(
+                    f"the grid no longer has {key} = {show(key, value)}: values can only be added"
+                )
+        positions[variable_name(key)] = np.array([places[value] for value in values.si])
+    if old.cases or new.cases:
+        positions["case"] = _case_positions(old.cases, new.cases)
+    if old.random and old.random.method == "sobol" and _sampled_keys(old) != _sampled_keys(new):
+        raise InputError("a Sobol sequence gives other draws once the sampled keys change")
+    return positions
+
+
+def _changed(what: str) -> InputError:
+    return InputError(f"{what} changed: only samples, grid values and cases can be added")
+
+
+def _check_same(old: dict[str, Any], new: dict[str, Any], where: str) -> None:
+    for key in old | new:
+        if old.get(key) != new.get(key):
+            raise _changed(f"{where}{key}")
+
+
+def _check_draws(old: Random | None, new: Random | None) -> None:
+    if old is None and new is None:
+        return
+    if old is None or new is None or (old.samples is None) != (new.samples is None):
+        raise _changed("whether there are samples")
+    for name in ("method", "correlate"):
+        if getattr(old, name) != getattr(new, name):
+            raise _changed(f"random.{name}")
+    before, after = ({key: one.distribution for key, one in each.vary.items()} for each in (old, new))
+    _check_same(before, after, "the distribution of ")
+    if (new.samples or 0) < (old.samples or 0):
+        raise InputError(
+            f"random.samples fell from {old.samples} to {new.samples}: samples can only be added"
+        )
+    if old.method == "lhs" and new.samples != old.samples:
+        raise InputError(
+            "a Latin hypercube's strata depend on the number of samples, so all its draws would change: "
+            "`method: sobol` spreads as evenly, and can be extended"
+        )
+
+
+def _case(cases: Cases, position: int) -> dict[str, Any]:
+    own = {key: sampled.distribution for key, sampled in cases.vary.get(position, {}).items()}
+    return {key: values.si[position] for key, values in cases.values.items()} | own
+
+
+def _case_positions(old: Cases | None, new: Cases | None) -> NDArray[np.intp]:
+    if old is None or new is None:
+        raise _changed("whether there are cases")
+    places = {name: place for place, name in enumerate(new.names)}
+    for position, name in enumerate(old.names):
+        if name not in places:
+            raise InputError(f"the case {name} is gone: cases can only be added")
+        _check_same(_case(old, position), _case(new, places[name]), f"in case {name}, ")
+    return np.array([places[name] for name in old.names])
+
+
+def _sampled_keys(spec: Spec) -> set[str]:
+    return set(spec.random.vary if spec.random else ()).union(
+        *(spec.cases.vary.values() if spec.cases else ())
+    )

@@ -1,0 +1,96 @@
+"""Fixed values and grid axes."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from campaign.physics.declare import File, Parameter
+from campaign.spec import limits
+from campaign.spec.document import Node
+from campaign.spec.files import embed
+from campaign.spec.model import Values
+from campaign.spec.values import Typed, Value, declaration, read_number, read_word, shared_unit
+
+Item = Typed | str | bool | File
+
+
+def read_item(declared: Parameter, node: Node) -> Item:
+    with node.blamed():
+        if declared.kind == "number":
+            return read_number(declared, node.value)
+        if declared.kind == "file":
+            return embed(node.value, node.origin.folder)
+        return read_word(declared, node.value)
+
+
+def in_si(item: Item) -> Value:
+    return float(item.exact) + 0.0 if isinstance(item, Typed) else item
+
+
+def read_fixed(key: str, node: Node) -> Item:
+    if isinstance(node.value, list | dict):
+        raise node.error(
+            "expected one value: sweep a list or range under `grid`, and sample under `random.vary`"
+        )
+    return read_item(declaration(key), node)
+
+
+def gather(declared: Parameter, items: Sequence[Any]) -> Values:
+    """Values along a dimension, with numbers in the first unit among them."""
+    si = tuple(None if item is None else in_si(item) for item in items)
+    if declared.kind != "number":
+        return Values(si, tuple(item.name if isinstance(item, File) else item for item in items), "1")
+    unit = shared_unit(declared, filter(None, items))
+    typed = tuple(
+        item and float(item.number if item.unit == unit else item.exact / unit.scale) + 0.0 for item in items
+    )
+    return Values(si, typed, unit.label)
+
+
+def _read_range(declared: Parameter, node: Node) -> list[Typed]:
+    if declared.kind != "number":
+        raise node.error("only numbers have ranges: list the values in brackets")
+    fields = node.fields(("from", "to"), ("step", "count"))
+    if ("step" in fields) == ("count" in fields):
+        raise node.error("a range needs either `step` or `count`")
+    numbers = {}
+    for name in ("from", "to", "step") if "step" in fields else ("from", "to"):
+        with fields[name].blamed():
+            numbers[name] = read_number(declared, fields[name].value, in_range=name != "step")
+    unit = shared_unit(declared, numbers.values())
+    start, end, *given_step = (n.number if n.unit == unit else n.exact / unit.scale for n in numbers.values())
+    if given_step:
+        if given_step[0] == 0 or (given_step[0] < 0 < end - start):
+            raise fields["step"].error("`step` must lead from `from` to `to`")
+        steps = abs((end - start) / given_step[0])
+        if steps < limits.AXIS_VALUES and abs(steps - round(steps)) > Decimal("1e-9"):
+            raise fields["step"].error(
+                f"the range is {steps:.4g} steps long, and both ends are included: change `to`, or give `count`"
+            )
+        count = round(steps) + 1
+    else:
+        count = fields["count"].value
+        if type(count) not in (int, float) or count % 1 or count < (1 if start == end else 2):
+            raise fields["count"].error("`count` must be a whole number, and at least 2 to include both ends")
+    if count > limits.AXIS_VALUES:
+        raise node.error(f"an axis can have at most {limits.AXIS_VALUES:,} values")
+    return [Typed(start + (end - start) * i / max(int(count) - 1, 1), unit) for i in range(int(count))]
+
+
+def read_axis(key: str, node: Node) -> Values:
+    declared = declaration(key)
+    items: Sequence[Item]
+    if isinstance(node.value, dict):
+        items = _read_range(declared, node)
+    else:
+        nodes = node.items("[a, b], or {from: a, to: b, step: c}")
+        if len(nodes) > limits.AXIS_VALUES:
+            raise node.error(f"an axis can have at most {limits.AXIS_VALUES:,} values")
+        items = [read_item(declared, item) for item in nodes]
+    values = gather(declared, items)
+    seen = set()
+    for value in values.typed:
+        if value in seen:
+            raise node.error(f"{value} is listed twice: keep one (decimals take a point, not a comma)")
+        seen.add(value)
+    return values

@@ -1,0 +1,158 @@
+"""What several entries of a spec say together: conflicts, size, the model's rules, keys with no effect."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from campaign.design import Design, probes
+from campaign.engine.table import Table, resolve
+from campaign.errors import InputError, InputWarning
+from campaign.physics.declare import values_of
+from campaign.physics.rules import CAUTIONS, RULES, Rule
+from campaign.physics.scenario import Scenario
+from campaign.physics.tyres import tyre_cautions
+from campaign.spec import limits
+from campaign.spec.document import Node
+from campaign.spec.draft import Draft
+from campaign.spec.model import Spec
+from campaign.spec.studies import study_problems
+from campaign.spec.values import show
+
+# In standard deviations. A rule must hold for all but 1e-9 of the draws; a caution is worth giving from 1e-3.
+_RULE_RADIUS = 6.0
+_CAUTION_RADIUS = 3.1
+_MOST_RUNS_CHECKED = 1_000_000
+
+
+def check(spec: Spec, draft: Draft) -> None:
+    _check_conflicts(spec, draft)
+    for path, message in study_problems(spec):
+        raise _study_node(draft, path).error(message)
+    if spec.random and spec.random.until:
+        with draft.settings["random.until"]["event"].blamed():
+            spec.event(spec.random.until.event)
+    design = Design(spec)
+    _check_size(spec, design, draft)
+    checker = _Checker(spec, design, draft)
+    for message in checker.broken(RULES, _RULE_RADIUS):
+        raise InputError(message)
+    for message in [*checker.broken(CAUTIONS, _CAUTION_RADIUS), *checker.tyre_cautions()]:
+        warnings.warn(message, InputWarning, stacklevel=3)
+
+
+def _study_node(draft: Draft, path: tuple[str, ...]) -> Node:
+    for split in range(len(path) - 1, 0, -1):
+        if node := draft.settings.get(".".join(path[:split]), {}).get(path[split]):
+            return node
+    return draft.sections.get(".".join(path[:2]), draft.sections.get(path[0], draft.root))
+
+
+def _check_conflicts(spec: Spec, draft: Draft) -> None:
+    set_by_cases = spec.cases.values if spec.cases else {}
+    sampled = draft.sampled_keys()
+    for key, node in draft.keys.swept.items():
+        if key in sampled:
+            raise node.error("both swept and sampled: remove it from `grid` or from `vary`")
+        if key in set_by_cases:
+            raise node.error("both in `grid` and in `cases`: remove it from one")
+    for key, node in draft.keys.sampled.items():
+        if key in set_by_cases:
+            raise node.error(
+                "both set by `cases` and sampled: move the distribution into the cases' own `vary`"
+            )
+
+
+def _check_size(spec: Spec, design: Design, draft: Draft) -> None:
+    until = spec.random and spec.random.until
+    runs = design.cells * until.max_samples if until else design.size
+    if runs > limits.RUNS:
+        node = draft.sections.get("random.until" if until else "random") or draft.sections["grid"]
+        remedy = "lower `max_samples`" if until else "use fewer samples or grid values"
+        raise node.error(f"{runs:,} runs are past the limit of {limits.RUNS:,} (a billion): {remedy}")
+
+
+class _Checker:
+    def __init__(self, spec: Spec, design: Design, draft: Draft) -> None:
+        self.spec, self.design, self.draft = spec, design, draft
+        self.probe = design.probe()
+        self.probed = self.scenarios(self.probe)
+        self.nodes = self._key_nodes()
+
+    def _key_nodes(self) -> dict[str, Node]:
+        """Where each key was given. One that varies is blamed there, not where it has a fixed value."""
+        draft, nodes = self.draft, dict(self.draft.keys.fixed)
+        if draft.case_table and self.spec.cases:
+            nodes |= {key: draft.case_table.called(key) for key in self.spec.cases.values}
+        for case in reversed(draft.cases.values()):
+            nodes |= case.keys.fixed | case.keys.sampled
+        if self.spec.boundary:
+            nodes[self.spec.boundary.search] = draft.sections["boundary"]
+        return nodes | draft.keys.swept | draft.keys.sampled
+
+    def scenarios(self, table: Table) -> list[Scenario]:
+        try:
+            return [scenario for _, scenario in resolve(table)]
+        except InputError as error:
+            raise self.blame(error) from None
+
+    def blame(self, error: InputError) -> InputError:
+        """A refusal by the model, placed at the key or the file that it names."""
+        text = str(error)
+        for key, node in self._key_nodes().items():
+            if key in text or (isinstance(node.value, str) and "." in node.value and node.value in text):
+                return node.called("" if text.startswith(key) else key).error(text)
+        return self.draft.root.error(text)
+
+    def broken(self, rules: Sequence[Rule], radius: float) -> Iterator[str]:
+        thorough: dict[frozenset[str], list[Scenario]] = {frozenset(): []}
+        for rule in rules:
+            varying = frozenset(rule.keys) & frozenset(self.design.varying)
+            if varying not in thorough:
+                thorough[varying] = self.scenarios(self._covering(varying, radius))
+            for scenario in self.probed + thorough[varying]:
+                if (rows := np.flatnonzero(rule.broken(scenario))).size:
+                    yield self._explain(rule, scenario, rows[0])
+                    break
+
+    def _covering(self, keys: frozenset[str], radius: float) -> Table:
+        """Every combination of these keys' listed values, with the far ends of their distributions."""
+        design = self.design
+        columns = [i for i, key in enumerate(design.random_keys) if key in keys]
+        sampled = [design.varying[design.random_keys[i]] for i in columns]
+        middles = probes.representative_normals(sampled)
+        normals = np.zeros((len(middles), len(design.random_keys)))
+        normals[:, columns] = middles
+        normals = np.vstack([normals, probes.extreme_normals(len(design.random_keys), columns, radius)])
+        dimensions = {design.varying[key].dimension for key in keys}
+        options = [
+            np.arange(size if dimension in dimensions else 1)
+            for dimension, size in zip(design.cell_dims, design.cell_shape, strict=True)
+        ]
+        cells = probes.cells_at(options, design.cell_shape, _MOST_RUNS_CHECKED // len(normals))
+        # Past that many the cells are a scatter, which could miss the corners.
+        ends = [self._ends(keys, dimension) for dimension in design.cell_dims]
+        return design.crossed(np.union1d(cells, probes.cells_at(ends, design.cell_shape, 1024)), normals)
+
+    def _ends(self, keys: frozenset[str], dimension: str) -> Any:
+        along = [
+            self.design.varying[key].values for key in keys if self.design.varying[key].dimension == dimension
+        ]
+        return np.unique([0, *(pick(values) for values in along for pick in (np.argmin, np.argmax))])
+
+    def _explain(self, rule: Rule, scenario: Scenario, row: int) -> str:
+        values = dict(values_of(scenario))
+        at_fault = {
+            key: float(value[row]) if isinstance(value, np.ndarray) else value
+            for key in rule.keys
+            if (value := values[key]) is not None and (key in self.nodes or isinstance(value, float))
+        }
+        detail = ", ".join(f"{key} = {show(key, value)}" for key, value in at_fault.items())
+        if set(rule.keys) & set(self.design.random_keys):
+            detail += ", which can be drawn: `min` and `max` truncate a distribution"
+        node = next((self.nodes[key] for key in rule.keys if key in self.nodes), self.draft.root)
+        return node.message(f"{rule.message} (with {detail})" if detail else rule.message)
+
+    def tyre_cautions(self) -> list[str]:
+        return list(dict.fromkeys(text for scenario in self.probed for text in tyre_cautions(scenario.tyre)))

@@ -1,0 +1,221 @@
+"""Events: comparisons of metrics joined by `and`, `or` and `not`. They are parsed here, never executed."""
+
+import operator
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from campaign.engine.outputs import METRICS, Status
+from campaign.errors import InputError
+from campaign.physics.scenario import PARAMETERS
+from campaign.spec import limits
+from campaign.spec.values import read_typed, suggest, variable_name
+
+__all__ = ["And", "Comparison", "Event", "Not", "Or", "parse_event"]
+
+Columns = Mapping[str, Any]
+
+_OPERATORS = {
+    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+    "==": operator.eq, "!=": operator.ne,
+}  # fmt: skip
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "=": "=="}
+_SEPARATOR = re.compile(r"([<>=!]=|[<>=≤≥≠()]|\b(?:and|or|not)\b)", re.IGNORECASE)
+_WORDS = {"and", "or", "not"}
+_RESERVED = {"status", "case", "case_weight", "sample", "time", "wheel", "input", *_WORDS}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`threshold` is a number in the metric's unit, or the name of another metric."""
+
+    metric: str
+    operator: str
+    threshold: float | str
+
+    def sides(self, columns: Columns) -> tuple[Any, Any]:
+        """Both sides as numbers, with the time of something that never happened as infinity."""
+        right = _column(self.threshold, columns) if isinstance(self.threshold, str) else self.threshold
+        return _column(self.metric, columns), right
+
+    def holds(self, columns: Columns) -> NDArray[np.bool_]:
+        """False where a side has no value, such as the departure speed of a run that stayed in its lane."""
+        left, right = self.sides(columns)
+        return _OPERATORS[self.operator](left, right) & ~np.isnan(left) & ~np.isnan(right)
+
+
+@dataclass(frozen=True)
+class And:
+    terms: tuple["Tree", ...]
+
+    def holds(self, columns: Columns) -> NDArray[np.bool_]:
+        return np.all([term.holds(columns) for term in self.terms], axis=0)
+
+
+@dataclass(frozen=True)
+class Or:
+    terms: tuple["Tree", ...]
+
+    def holds(self, columns: Columns) -> NDArray[np.bool_]:
+        return np.any([term.holds(columns) for term in self.terms], axis=0)
+
+
+@dataclass(frozen=True)
+class Not:
+    term: "Tree"
+
+    def holds(self, columns: Columns) -> NDArray[np.bool_]:
+        return ~self.term.holds(columns)
+
+
+Tree = Comparison | And | Or | Not
+
+
+@dataclass(frozen=True)
+class Event:
+    """A named yes/no outcome."""
+
+    name: str
+    text: str
+    tree: Tree
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """The metrics that it reads."""
+        sides = (side for leaf in _leaves(self.tree) for side in (leaf.metric, leaf.threshold))
+        return tuple(dict.fromkeys(side for side in sides if isinstance(side, str)))
+
+    def evaluate(self, columns: Columns) -> NDArray[np.float64]:
+        """1, 0, or NaN where the status is not ok, from `status` and the metrics."""
+        return np.where(np.asarray(columns["status"]) == Status.OK, self.tree.holds(columns), np.nan)
+
+
+def _column(metric: str, columns: Columns) -> NDArray[np.float64]:
+    values = np.asarray(columns[metric], dtype=float) if metric in columns else None
+    if values is None:
+        values = np.full(np.shape(columns["status"]), np.nan)
+    return np.where(np.isnan(values), np.inf, values) if METRICS[metric].kind == "time" else values
+
+
+def _leaves(tree: Tree) -> Iterator[Comparison]:
+    if isinstance(tree, Comparison):
+        yield tree
+    else:
+        for term in (tree.term,) if isinstance(tree, Not) else tree.terms:
+            yield from _leaves(term)
+
+
+def _height(tree: Tree) -> int:
+    if isinstance(tree, Comparison):
+        return 1
+    return 1 + max(map(_height, (tree.term,) if isinstance(tree, Not) else tree.terms))
+
+
+class _Parser:
+    """Recursive descent: `or` binds loosest, then `and`, then `not`."""
+
+    def __init__(self, text: str, known: Mapping[str, Event]) -> None:
+        pieces = (piece.strip() for piece in _SEPARATOR.split(text))
+        tokens = (piece.lower() if piece.lower() in _WORDS else piece for piece in pieces if piece)
+        self.tokens = [_SPELLINGS.get(token, token) for token in tokens][::-1]
+        self.known = known
+
+    def take(self, *options: str) -> str | None:
+        return self.tokens.pop() if self.tokens and self.tokens[-1] in options else None
+
+    def any_of(self, depth: int) -> Tree:
+        terms = [self.all_of(depth)]
+        while self.take("or"):
+            terms.append(self.all_of(depth))
+        return terms[0] if len(terms) == 1 else Or(tuple(terms))
+
+    def all_of(self, depth: int) -> Tree:
+        terms = [self.term(depth)]
+        while self.take("and"):
+            terms.append(self.term(depth))
+        return terms[0] if len(terms) == 1 else And(tuple(terms))
+
+    def term(self, depth: int) -> Tree:
+        if depth > limits.DEPTH:
+            raise InputError(f"nested more than {limits.DEPTH} levels deep")
+        if self.take("not"):
+            return Not(self.term(depth + 1))
+        if self.take("("):
+            tree = self.any_of(depth + 1)
+            if not self.take(")"):
+                raise InputError("a bracket is not closed")
+            return tree
+        operands, signs = [self.operand()], []
+        while sign := self.take(*_OPERATORS):
+            signs.append(sign)
+            operands.append(self.operand())
+        if not signs:
+            return self.outcome(operands[0])
+        chain = [_compare(a, sign, b) for (a, b), sign in zip(pairwise(operands), signs, strict=True)]
+        return chain[0] if len(chain) == 1 else And(tuple(chain))
+
+    def operand(self) -> str:
+        if not self.tokens or _SEPARATOR.fullmatch(self.tokens[-1]):
+            found = f"'{self.tokens[-1]}'" if self.tokens else "the end"
+            raise InputError(f"expected a metric or a number, but found {found}")
+        return self.tokens.pop()
+
+    def outcome(self, name: str) -> Tree:
+        if name in self.known:
+            return self.known[name].tree
+        if name not in METRICS:
+            raise InputError(f"'{name}' is not a metric: {suggest(name, [*METRICS, *self.known])}")
+        if METRICS[name].kind != "flag":
+            raise InputError(f"{name} is not a yes/no outcome: compare it with something, as in {name} > …")
+        return Comparison(name, "==", 1.0)
+
+
+def _compare(left: str, sign: str, right: str) -> Comparison:
+    if left not in METRICS and right in METRICS:
+        left, sign, right = right, _MIRRORED.get(sign, sign), left
+    if left not in METRICS:
+        name = right if right.isidentifier() and not left[0].isalpha() else left
+        raise InputError(f"'{name}' is not a metric: {suggest(name, METRICS)}")
+    metric = METRICS[left]
+    if right in METRICS:
+        if METRICS[right].unit != metric.unit:
+            raise InputError(f"{left} and {right} have different units")
+        return Comparison(left, sign, right)
+    if metric.kind == "flag" and right.lower() in ("true", "false"):
+        return Comparison(left, sign, float(right.lower() == "true"))
+    if right.isidentifier():
+        raise InputError(f"'{right}' is not a number or a metric: {suggest(right, METRICS)}")
+    return Comparison(left, sign, float(read_typed(right, metric.unit).exact))
+
+
+def _check_name(name: str) -> None:
+    if not name.isidentifier() or name.startswith("_") or len(name.encode()) > 100:
+        raise InputError(f"'{name}' cannot name an event: use a letter, then letters, digits and underscores")
+    if name in METRICS or name in _RESERVED or name in map(variable_name, PARAMETERS) or name[:6] == "trace_":
+        raise InputError(f"results already use the name {name}: choose another for the event")
+
+
+def parse_event(
+    name: str, text: str, known: Mapping[str, Event] | None = None, *, stored: bool = False
+) -> Event:
+    """Parse `text`, which may use the `known` events by name.
+
+    A `stored` event keeps its name, even if a later version has given that name to a metric.
+    """
+    if not stored:
+        _check_name(name)
+    if re.search(r"[&|]", text):
+        raise InputError("join comparisons with the words and, or, not")
+    parser = _Parser(text, known or {})
+    tree = parser.any_of(1)
+    if parser.tokens:
+        raise InputError(f"unexpected '{parser.tokens[-1]}': join comparisons with and, or, not")
+    if sum(1 for _ in _leaves(tree)) > limits.EVENT_COMPARISONS or _height(tree) > 2 * limits.DEPTH:
+        raise InputError(f"more than {limits.EVENT_COMPARISONS} comparisons, or nested too deeply")
+    return Event(name, text, tree)

@@ -1,0 +1,229 @@
+"""From a file, a bundled name or a dict to a checked Spec."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from campaign.engine.outputs import SIGNALS
+from campaign.errors import InputError
+from campaign.spec import limits
+from campaign.spec.axes import in_si, read_axis, read_fixed
+from campaign.spec.cases import read_case_table, read_cases
+from campaign.spec.checks import check
+from campaign.spec.document import Node, Origin, from_python, parse
+from campaign.spec.draft import SECTIONS, Draft, flatten
+from campaign.spec.events import Event, parse_event
+from campaign.spec.files import bundled, locate, read_text
+from campaign.spec.model import Cases, Random, Spec, TraceRequest, Until
+from campaign.spec.sections import STUDIES, Heading, Sampling, Stopping, Tracing
+from campaign.spec.values import declaration, read_typed, suggest
+from campaign.spec.vary import read_correlations, read_sampled
+
+Source = str | os.PathLike[str] | Mapping[str, Any] | Spec
+Overrides = Mapping[str, Any] | Iterable[str]
+
+_FIRST_ROUND = 1000
+
+
+def load(source: Source, *, set: Overrides | None = None) -> Spec:
+    """Read and check a spec: a path, the name of a bundled spec, or a dict.
+
+    `set` overrides entries, as `{"speed": "100 km/h"}` or `["random.samples=100"]`. Bad input raises
+    InputError, and input that is probably not what was meant warns with InputWarning.
+    """
+    if isinstance(source, Spec):
+        if set:
+            raise InputError("`set` needs the spec's file or dict, not a spec that is already loaded")
+        return source
+    draft = read_draft(source, set)
+    spec = build(draft)
+    check(spec, draft)
+    return spec
+
+
+def read_draft(source: str | os.PathLike[str] | Mapping[str, Any], overrides: Overrides | None) -> Draft:
+    """The merged entries of a spec, the files that it extends and its overrides."""
+    if isinstance(source, Mapping):
+        root = from_python(source, Origin("", Path()))
+    else:
+        root = _read_file(_find(os.fspath(source), Path()))
+    first, *later = _layers(root, (), [])
+    for draft in [*later, *map(_override, _override_nodes(overrides or ()))]:
+        first.overlay(draft)
+    first.root = root
+    return first
+
+
+def _find(name: str, folder: Path) -> Path:
+    path = folder / name if os.path.exists(folder / name) else locate(name, folder)
+    if os.path.exists(path) and not path.is_dir():
+        return path
+    if name in bundled():
+        return bundled()[name]
+    if os.path.isdir(path):
+        raise InputError(f"{path} is a folder: name a spec file")
+    remedy = suggest(name, bundled()) if bundled() and not path.suffix else "check the path"
+    raise InputError(f"{path}: no such file or bundled spec: {remedy}")
+
+
+def _read_file(path: Path) -> Node:
+    root = parse(read_text(path, limits.SPEC_BYTES), Origin(str(path), path.parent))
+    if root.value is None:
+        raise root.error("the spec is empty: `campaign new` copies out one to start from")
+    return root
+
+
+def _layers(root: Node, extending: tuple[str, ...], opened: list[Path]) -> list[Draft]:
+    """The drafts of the files that `root` extends, earliest first, then its own."""
+    draft = Draft(root)
+    draft.take(root)
+    bases = draft.settings.get("", {}).pop("extends", None)
+    if extending:
+        draft.settings.get("", {}).pop("name", None)  # or every campaign would write to one result
+    layers = []
+    extending += (os.path.realpath(root.origin.name),)
+    for base in [] if bases is None else bases.items("") if isinstance(bases.value, list) else [bases]:
+        if not isinstance(base.value, str):
+            raise base.error("expected the path of a spec, or a list of them")
+        with base.blamed():
+            path = _find(base.value, base.origin.folder)
+        if os.path.realpath(path) in extending:
+            raise base.error(f"{base.value} extends itself, directly or through this file")
+        opened.append(path)
+        if len(opened) > limits.EXTENDS:
+            raise base.error(f"a spec can extend at most {limits.EXTENDS} files, directly or not")
+        layers += _layers(_read_file(path), extending, opened)
+    return [*layers, draft]
+
+
+def _override_nodes(overrides: Overrides) -> Iterable[tuple[str, Node]]:
+    origin = Origin("--set", Path(), has_lines=False)
+    if isinstance(overrides, Mapping):
+        yield from from_python(overrides, replace(origin, name="set")).entries().items()
+        return
+    for text in [overrides] if isinstance(overrides, str) else overrides:
+        key, _, value = (piece.strip() for piece in text.partition("="))
+        if not key or not value:
+            raise InputError(f"--set {text}: write KEY=VALUE, as in --set speed=100km/h")
+        yield key, parse(value, origin)
+
+
+def _override(entry: tuple[str, Node]) -> Draft:
+    key, node = entry
+    if key == "extends":
+        raise node.called(key).error("only a spec can extend another")
+    entries = node.holding({key: node})
+    draft = Draft(entries)
+    if key.partition(".")[0] in SECTIONS:
+        draft.take(entries)
+    else:
+        draft.keys.fixed.update(flatten(entries))
+    return draft
+
+
+def build(draft: Draft) -> Spec:
+    """Read every entry. What several entries say together is left to `check`."""
+    heading = draft.root.holding(draft.settings.get("", {})).validated(Heading)
+    named = "name" in heading.model_fields_set or not draft.root.origin.name
+    cases = _read_cases(draft)
+    studies: dict[str, Any] = {
+        name: node.validated(model) for name, model in STUDIES.items() if (node := draft.section(name))
+    }
+    spec = Spec(
+        name=heading.name if named else Path(draft.root.origin.name).stem,
+        seed=heading.seed,
+        scenario={key: in_si(read_fixed(key, node)) for key, node in draft.keys.fixed.items()},
+        grid={key: read_axis(key, node) for key, node in draft.keys.swept.items()},
+        cases=cases,
+        random=_read_random(draft, needs_samples=not {"rare_event", "sensitivity"} & studies.keys()),
+        events=_read_events(draft),
+        written=draft.plain(),
+        **studies,
+    )
+    # A value that the grid or a distribution always replaces must not change the fingerprint.
+    replaced = draft.keys.swept.keys() | draft.keys.sampled.keys()
+    scenario = {key: value for key, value in spec.scenario.items() if key not in replaced}
+    trace = draft.section("trace")
+    return replace(
+        spec, scenario=scenario, trace=_read_trace(trace, _longest_duration(spec)) if trace else None
+    )
+
+
+def _read_cases(draft: Draft) -> Cases | None:
+    if draft.case_table:
+        return read_case_table(draft.case_table, draft.overridden)
+    return read_cases(draft.cases, draft.sections["cases"]) if draft.cases else None
+
+
+def _read_random(draft: Draft, *, needs_samples: bool) -> Random | None:
+    section = draft.section("random")
+    if section is None:
+        if draft.sampled_keys() and needs_samples:
+            raise draft.sections["cases"].error("a case has `vary`: add `random: {samples: 1000}`")
+        if not draft.sampled_keys():
+            return None
+        section = draft.sections["cases"].holding({})
+    settings = dict(section.value)
+    correlate = settings.pop("correlate", section.holding(None))
+    sampling = section.holding(settings).validated(Sampling)
+    samples, until = sampling.samples, None
+    if node := draft.section("random.until"):
+        until = Until(**node.validated(Stopping).model_dump())
+        samples = samples or min(_FIRST_ROUND, until.max_samples)
+        if sampling.method == "lhs":
+            raise node.error("a Latin hypercube cannot grow: use `method: sobol` or `method: random`")
+        if samples > until.max_samples:
+            raise node.error("`max_samples` is below `random.samples`: raise it")
+    if samples is None and needs_samples:
+        raise section.error("`samples` is missing: add `samples: 1000`")
+    vary = {key: read_sampled(key, node) for key, node in draft.keys.sampled.items()}
+    return Random(samples, sampling.method, vary, read_correlations(correlate, draft.sampled_keys()), until)
+
+
+def _read_events(draft: Draft) -> dict[str, Event]:
+    events: dict[str, Event] = {}
+    for name, node in draft.settings.get("events", {}).items():
+        if not isinstance(node.value, str):
+            raise node.error("expected a condition, such as lane_departure_time < 1.5 s")
+        with node.blamed():
+            events[name] = parse_event(name, node.value, events)
+    return events
+
+
+def _longest_duration(spec: Spec) -> float:
+    fixed = spec.scenario.get("duration", declaration("duration").default)
+    varies = [spec.random.vary] if spec.random else []
+    if "duration" in spec.grid:
+        durations = list(spec.grid["duration"].si)
+    elif spec.cases and "duration" in spec.cases.values:
+        durations = [value or fixed for value in spec.cases.values["duration"].si]
+    else:
+        durations = [] if varies and "duration" in varies[0] else [fixed]
+    varies += spec.cases.vary.values() if spec.cases else []
+    return max(
+        durations + [vary["duration"].distribution.support[1] for vary in varies if "duration" in vary]
+    )
+
+
+def _read_trace(section: Node, duration: float) -> TraceRequest:
+    tracing = section.validated(Tracing)
+    for signal in tracing.signals:
+        if signal not in SIGNALS:
+            raise section.value["signals"].error(f"{signal} is not a signal: {suggest(signal, SIGNALS)}")
+    by_rate = tracing.interval is None
+    node = section.value.get("rate" if by_rate else "interval", section.holding(100))
+    with node.blamed():
+        amount = read_typed(node.value, "Hz" if by_rate else "s").exact
+    if not float(amount) > 1e-100:
+        raise node.error("it must be above 0")
+    interval = float(1 / amount if by_rate else amount)
+    if duration > limits.TRACE_SAMPLES * interval:
+        raise node.error(
+            f"more than {limits.TRACE_SAMPLES:,} values a run: lower the rate, or the longest `duration`"
+        )
+    return TraceRequest(
+        tuple(dict.fromkeys(tracing.signals)), interval, math.floor(duration / interval + 1e-9) + 1
+    )

@@ -1,0 +1,181 @@
+"""A spec as the JSON that results hold. Every later version must go on reading each format."""
+
+import hashlib
+import json
+import math
+from dataclasses import asdict
+from typing import Any
+
+from campaign.errors import InputError
+from campaign.physics.declare import File
+from campaign.spec.distributions import FAMILIES, Constant, Distribution, Truncated
+from campaign.spec.events import Event, parse_event
+from campaign.spec.model import Cases, Random, Sampled, Spec, TraceRequest, Until, Values
+from campaign.spec.sections import STUDIES
+
+FORMAT = 1
+
+
+class _Writer:
+    """Turns the parts of a spec into JSON's types, setting aside each file's text under its hash."""
+
+    def __init__(self) -> None:
+        self.hashes: dict[str, str] = {}
+
+    def value(self, value: Any) -> Any:
+        if not isinstance(value, File):
+            return value
+        if value.text not in self.hashes:
+            self.hashes[value.text] = hashlib.sha256(value.text.encode()).hexdigest()
+        return {"file": value.name, "sha256": self.hashes[value.text]}
+
+    def values(self, values: Values) -> dict[str, Any]:
+        return {"si": [self.value(value) for value in values.si], "typed": values.typed, "unit": values.unit}
+
+    def part(self, part: Truncated | Constant) -> dict[str, Any]:
+        if isinstance(part, Constant):
+            return {"constant": self.value(part.value)}
+        return {
+            "family": type(part.family).__name__.lower(),
+            "parameters": asdict(part.family),
+            "min": part.low if math.isfinite(part.low) else None,
+            "max": part.high if math.isfinite(part.high) else None,
+        }
+
+    def vary(self, vary: dict[str, Sampled]) -> dict[str, Any]:
+        return {
+            key: {
+                "parts": [self.part(part) for part in sampled.distribution.parts],
+                "weights": sampled.distribution.weights,
+                "unit": sampled.unit,
+                "scale": sampled.scale,
+            }
+            for key, sampled in vary.items()
+        }
+
+    def runs(self, spec: Spec) -> dict[str, Any]:
+        """All that decides the runs. Absent sections are left out, so that new ones change no fingerprint."""
+        data: dict[str, Any] = {
+            "seed": spec.seed,
+            "scenario": {key: self.value(value) for key, value in spec.scenario.items()},
+            "grid": [{"key": key, **self.values(values)} for key, values in spec.grid.items()],
+        }
+        if cases := spec.cases:
+            data["cases"] = {
+                "names": cases.names,
+                "values": {key: self.values(values) for key, values in cases.values.items()},
+                "weights": cases.weights,
+                "vary": {str(case): self.vary(vary) for case, vary in cases.vary.items()},
+            }
+        if random := spec.random:
+            data["random"] = {
+                "samples": random.samples,
+                "method": random.method,
+                "vary": self.vary(random.vary),
+                "correlate": random.correlate,
+                "until": random.until and asdict(random.until),
+            }
+        if spec.trace:
+            data["trace"] = asdict(spec.trace)
+        for name in STUDIES:
+            if study := getattr(spec, name):
+                data[name] = study.model_dump(mode="json", by_alias=True, exclude_none=True)
+        return data
+
+
+class _Reader:
+    def __init__(self, files: dict[str, str]) -> None:
+        self.files = files
+
+    def value(self, data: Any) -> Any:
+        return File(data["file"], self.files[data["sha256"]]) if isinstance(data, dict) else data
+
+    def values(self, data: dict[str, Any]) -> Values:
+        return Values(tuple(map(self.value, data["si"])), tuple(data["typed"]), data["unit"])
+
+    def part(self, data: dict[str, Any]) -> Truncated | Constant:
+        if "constant" in data:
+            return Constant(self.value(data["constant"]))
+        return Truncated(
+            FAMILIES[data["family"]](**data["parameters"]),
+            -math.inf if data["min"] is None else data["min"],
+            math.inf if data["max"] is None else data["max"],
+        )
+
+    def vary(self, data: dict[str, Any]) -> dict[str, Sampled]:
+        return {
+            key: Sampled(
+                Distribution(tuple(map(self.part, one["parts"])), tuple(one["weights"])),
+                one["unit"],
+                one["scale"],
+            )
+            for key, one in data.items()
+        }
+
+    def cases(self, data: dict[str, Any]) -> Cases:
+        return Cases(
+            tuple(data["names"]),
+            {key: self.values(values) for key, values in data["values"].items()},
+            data["weights"] and tuple(data["weights"]),
+            {int(case): self.vary(vary) for case, vary in data["vary"].items()},
+        )
+
+    def random(self, data: dict[str, Any]) -> Random:
+        until = data["until"] and Until(**data["until"])
+        correlate = tuple((first, second, rank) for first, second, rank in data["correlate"])
+        return Random(data["samples"], data["method"], self.vary(data["vary"]), correlate, until)
+
+    def spec(self, data: dict[str, Any]) -> Spec:
+        events: dict[str, Event] = {}
+        for name, text in data["events"].items():
+            events[name] = parse_event(name, text, events, stored=True)
+        trace = data.get("trace")
+        studies: dict[str, Any] = {
+            name: model.model_validate(data[name]) for name, model in STUDIES.items() if name in data
+        }
+        return Spec(
+            name=data["name"],
+            seed=data["seed"],
+            scenario={key: self.value(value) for key, value in data["scenario"].items()},
+            grid={axis["key"]: self.values(axis) for axis in data["grid"]},
+            cases=self.cases(data["cases"]) if "cases" in data else None,
+            random=self.random(data["random"]) if "random" in data else None,
+            events=events,
+            trace=trace and TraceRequest(tuple(trace["signals"]), trace["interval"], trace["samples"]),
+            written=data["written"],
+            **studies,
+        )
+
+
+def encode(spec: Spec) -> str:
+    writer = _Writer()
+    data = {
+        "format": FORMAT,
+        "name": spec.name,
+        **writer.runs(spec),
+        "events": {name: event.text for name, event in spec.events.items()},
+        "written": spec.written,
+        "files": {digest: text for text, digest in writer.hashes.items()},
+    }
+    return json.dumps(data, allow_nan=False)
+
+
+def decode(text: str) -> Spec:
+    try:
+        data = json.loads(text)
+        if data["format"] > FORMAT:
+            raise InputError("a newer version of blowout-campaign wrote it: upgrade to read it")
+        return _Reader(data["files"]).spec(data)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        cause = error if isinstance(error, InputError) else f"it is damaged ({error!r})"
+        raise InputError(f"cannot read the stored spec: {cause}") from None
+
+
+def fingerprint(spec: Spec) -> str:
+    data = _Writer().runs(spec)
+    askers = (spec.boundary, spec.rare_event, spec.random and spec.random.until)
+    used = {asker.event for asker in askers if asker} | set(
+        spec.sensitivity.metrics if spec.sensitivity else ()
+    )
+    data["events"] = {name: repr(event.tree) for name, event in spec.events.items() if name in used}
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()

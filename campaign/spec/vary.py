@@ -1,0 +1,187 @@
+"""Reading distributions and their correlations."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from campaign.spec.axes import in_si, read_item
+from campaign.spec.distributions import (
+    FAMILIES,
+    Constant,
+    Distribution,
+    Truncated,
+    normal_correlations,
+)
+from campaign.spec.document import Node
+from campaign.spec.model import Sampled
+from campaign.spec.values import (
+    Typed,
+    bounds,
+    declaration,
+    describe_range,
+    find_key,
+    read_number,
+    read_typed,
+    shared_unit,
+)
+
+MOST_CUT = 1e-9
+KINDS = (*FAMILIES, "choice", "mixture", "constant")
+FIELDS = {
+    "uniform": ("low", "high"),
+    "normal": ("mean", "sd"),
+    "lognormal": ("median", "sigma"),
+    "triangular": ("low", "mode", "high"),
+    "weibull": ("shape", "scale"),
+}
+PLAIN_FIELDS = ("sigma", "shape")
+_POSITIVE = ("sd", "median", "sigma", "shape", "scale")
+
+Weighted = list[tuple[float, Truncated | Constant]]
+
+
+def read_weight(node: Node) -> float:
+    with node.blamed():
+        weight = float(read_typed(node.value, "").exact)
+    if not 0 <= weight < 1e100:
+        raise node.error(f"a weight must be zero or more, and finite, not {node.value}")
+    return weight
+
+
+def normalise(weights: Sequence[float], node: Node) -> tuple[float, ...]:
+    total = math.fsum(weights)
+    if total == 0:
+        raise node.error("all the weights are zero")
+    return tuple(weight / total for weight in weights)
+
+
+class _Reader:
+    """Reads one key's distribution, and notes the numbers in it to learn their unit."""
+
+    def __init__(self, key: str) -> None:
+        self.declared = declaration(key)
+        self.numbers: list[Typed] = []
+
+    def distribution(self, node: Node) -> Weighted:
+        if not isinstance(node.value, dict):
+            raise node.error("expected a distribution, such as {uniform: [low, high]} or {choice: [a, b]}")
+        if {"min", "max"} & node.value.keys():
+            raise node.error("`min` and `max` go inside the distribution: {normal: {mean: …, sd: …, min: …}}")
+        entries = node.fields(optional=KINDS)
+        if len(entries) != 1:
+            raise node.error(f"give exactly one of {', '.join(KINDS)}")
+        [(kind, body)] = entries.items()
+        if kind == "constant":
+            return [(1.0, self.constant(body))]
+        if kind in FAMILIES:
+            return [(1.0, self.continuous(kind, body))]
+        weighted = self.choice(body) if kind == "choice" else self.mixture(body)
+        weights = normalise([weight for weight, _ in weighted], body)
+        return [(weight, part) for weight, (_, part) in zip(weights, weighted, strict=True) if weight]
+
+    def constant(self, node: Node) -> Constant:
+        item = read_item(self.declared, node)
+        if isinstance(item, Typed):
+            self.numbers.append(item)
+        return Constant(in_si(item))
+
+    def choice(self, node: Node) -> Weighted:
+        if not isinstance(node.value, dict):
+            return [(1.0, self.constant(item)) for item in node.items("[a, b], or {a: 3, b: 1} with weights")]
+        return [
+            (read_weight(item), self.constant(item.holding(name))) for name, item in node.entries().items()
+        ]
+
+    def mixture(self, node: Node) -> Weighted:
+        weighted = []
+        for item in node.items("[{weight: 0.3, constant: 0}, {weight: 0.7, uniform: [a, b]}]"):
+            entries = item.fields(("weight",), (*KINDS, "min", "max"))
+            weight = read_weight(entries.pop("weight"))
+            weighted += [(weight * share, part) for share, part in self.distribution(item.holding(entries))]
+        return weighted
+
+    def fields(self, kind: str, node: Node) -> dict[str, float]:
+        names = FIELDS[kind]
+        if "low" in names and not isinstance(node.value, dict):
+            items = node.items(f"[{', '.join(names)}]")
+            if len(items) != len(names):
+                raise node.error(f"expected {kind}: [{', '.join(names)}], with a point in any decimal")
+            node = node.holding(dict(zip(names, items, strict=True)))
+        elif "low" in names:
+            ends = {
+                name: node.value[cut] for name, cut in (("low", "min"), ("high", "max")) if cut in node.value
+            }
+            node = node.holding(ends | node.value)
+        entries, values = node.fields(names, ("min", "max")), {}
+        for name in (name for name in (*names, "min", "max") if name in entries):
+            with entries[name].blamed():
+                if name in PLAIN_FIELDS:
+                    typed = read_typed(entries[name].value, "")
+                else:
+                    typed = read_number(self.declared, entries[name].value, in_range=False)
+                    self.numbers.append(typed)
+            values[name] = float(typed.exact)
+            if name in _POSITIVE and values[name] <= 0:
+                raise entries[name].error(f"`{name}` must be above 0")
+        return values
+
+    def continuous(self, kind: str, node: Node) -> Truncated:
+        if self.declared.kind != "number":
+            raise node.error(f"{kind} needs a number: sample this key with {{choice: [a, b]}}")
+        values = self.fields(kind, node)
+        low = values.get("low", -math.inf if kind == "normal" else 0.0)
+        high = values.get("high", math.inf)
+        if not low < high or not low <= values.get("mode", low) <= high:
+            raise node.error(f"{kind} needs {', '.join(FIELDS[kind])} in rising order")
+        low, high = max(low, values.pop("min", low)), min(high, values.pop("max", high))
+        asked = Truncated(FAMILIES[kind](**values), low, high)
+        if not low < high or not (kept := asked.mass(low, high)) > 1e-250:
+            raise node.error("`min` and `max` leave nothing of the distribution")
+        least, greatest = bounds(self.declared)
+        low, high = max(low, least), min(high, greatest)
+        cut = 1 - asked.mass(low, high) / kept if low < high else 1.0
+        if cut > MOST_CUT:
+            raise node.error(
+                f"{100 * cut:.2g}% of this distribution is out of range: the key must be "
+                f"{describe_range(self.declared)}; narrow it, or truncate it with `min` and `max`"
+            )
+        return Truncated(asked.family, low, high)
+
+
+def read_sampled(key: str, node: Node) -> Sampled:
+    reader = _Reader(key)
+    weighted = reader.distribution(node)
+    if reader.declared.kind in ("number", "flag"):
+        weighted.sort(key=lambda pair: (pair[1].low, pair[1].high))
+    weights, parts = zip(*weighted, strict=True)
+    unit = shared_unit(reader.declared, reader.numbers)
+    return Sampled(Distribution(parts, weights), unit.label, float(unit.scale))
+
+
+def read_correlations(node: Node, sampled: Iterable[str]) -> tuple[tuple[str, str, float], ...]:
+    example = "[[blowout.tau, road.mu, 0.3]]"
+    ranks: dict[Any, float] = {}
+    for entry in node.items(example) if node.value else ():
+        if not isinstance(entry.value, list) or len(entry.value) != 3:
+            raise entry.error(f"expected two keys and a rank correlation in each entry, as in {example}")
+        *keys, raw = entry.plain()
+        with entry.blamed():
+            pair = tuple(sorted(find_key(str(key)) for key in keys))
+            rank = float(read_typed(raw, "").exact)
+        for key in pair:
+            if key not in sampled:
+                raise entry.error(f"{key} is not sampled: add it to `vary`")
+            if declaration(key).kind not in ("number", "flag"):
+                raise entry.error(f"the values of {key} have no order, so it has no rank correlation")
+        if pair[0] == pair[1] or pair in ranks:
+            raise entry.error("name each pair of two different keys once")
+        if not -1 < rank < 1:
+            raise entry.error(f"a correlation must be above -1 and below 1, not {raw}")
+        ranks[pair] = rank
+    correlate = tuple((first, second, rank) for (first, second), rank in sorted(ranks.items()))
+    keys = sorted({key for pair in ranks for key in pair})
+    if keys and np.linalg.eigvalsh(normal_correlations(keys, correlate))[0] < 1e-12:
+        raise node.error("these correlations contradict each other (pairs left out count as 0): weaken them")
+    return correlate
