@@ -1,0 +1,1 @@
+"""From a traced graph to SIMD machine code. Nothing here knows about cars."""
