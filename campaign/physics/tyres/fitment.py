@@ -23,13 +23,17 @@ class Fitted(NamedTuple):
     """The key that named this tyre. None: it is the built-in one."""
     pressure_key: str = "tyre.pressure"
 
+    @property
+    def inflation(self) -> Real:
+        c = self.coefficients
+        return (c.INFLPRES or c.NOMPRES) if self.pressure is None else self.pressure
+
     def conditions(self, load: Real) -> Conditions:
         """Intact and rolling forwards, on the surface that the tyre was measured on."""
         c = self.coefficients
         pressure_change = 0.0
         if c.has_pressure_terms:
-            pressure = (c.INFLPRES or c.NOMPRES) if self.pressure is None else self.pressure
-            pressure_change = clip(pressure, *c.pressure_range) / c.NOMPRES - 1.0
+            pressure_change = clip(self.inflation, *c.pressure_range) / c.NOMPRES - 1.0
         # Past this load the fitted trends are no guide, so force per unit load stays as it is there.
         heaviest = max(3.0, c.FZMAX / c.nominal_load)
         return Conditions(
@@ -46,8 +50,7 @@ class Fitted(NamedTuple):
         if not c.has_pressure_terms:
             return [] if self.pressure is None else [f"{key} has no effect: {c.name} has no pressure terms"]
         low, high = c.pressure_range
-        pressure = (c.INFLPRES or c.NOMPRES) if self.pressure is None else self.pressure
-        if np.any((pressure < low * (1 - 1e-9)) | (pressure > high * (1 + 1e-9))):
+        if np.any((self.inflation < low * (1 - 1e-9)) | (self.inflation > high * (1 + 1e-9))):
             return [
                 f"the pressure is outside the {low / 1e5:g} to {high / 1e5:g} bar that {c.name} covers, "
                 "so the tyre behaves as at the nearer end"

@@ -1,0 +1,130 @@
+"""One tyre on the bench, set up from whatever the user has: a .tir file, a size, a model or a spec."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from campaign.errors import InputError, InputWarning
+from campaign.physics.maths import Real
+from campaign.physics.scenario import PARAMETERS, Scenario, scenario_from
+from campaign.physics.tyres import Contact, Force, tyre_force
+from campaign.physics.tyres.fitment import Fitted, fitted
+from campaign.physics.tyres.sizes import is_size
+from campaign.spec import Spec, load
+from campaign.spec.files import bundled
+from campaign.spec.values import read_typed
+
+TyreSource: TypeAlias = str | Path | Mapping[str, Any] | Spec
+Settings: TypeAlias = Mapping[str, Any] | Iterable[str] | None
+
+MODELS = PARAMETERS["tyre.model"].choices
+_SPEC_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+@dataclass(frozen=True)
+class Rig:
+    given: dict[str, Any]
+    """Scenario keys, in SI units."""
+    axle: str
+
+    @property
+    def scenario(self) -> Scenario:
+        return scenario_from(self.given)
+
+    @property
+    def tyre(self) -> Fitted:
+        return fitted(self.scenario.tyre, self.axle == "front")
+
+    @property
+    def load(self) -> float:
+        return float(self.scenario.vehicle.standing_loads[self._left_wheel])
+
+    @property
+    def friction(self) -> float:
+        return float(max(self.scenario.road.sides))
+
+    @property
+    def _left_wheel(self) -> int:
+        return 0 if self.axle == "front" else 2
+
+    def with_keys(self, values: dict[str, Any]) -> "Rig":
+        return replace(self, given=self.given | values)
+
+    def with_pressure(self, pressure: Real) -> "Rig":
+        return self.with_keys({f"tyre.{self.axle}.pressure": pressure})
+
+    def carrying(self, load: float) -> "Rig":
+        """Under a car whose mass gives this standing load, at which a file's stiffnesses are read."""
+        return self.with_keys({"vehicle.mass": self.scenario.vehicle.mass * load / self.load})
+
+    def force(self, contact: Contact) -> Force:
+        """On the side that the tyre was measured for, so that nothing is mirrored."""
+        wheel = self._left_wheel + (0 if self.tyre.coefficients.measured_on_left else 1)
+        return tyre_force(contact, self.scenario.tyres[wheel])
+
+
+def _bare_tyre(source: TyreSource) -> dict[str, str] | None:
+    """The key for a source that is a tyre alone, with no car and no road."""
+    if not isinstance(source, str | Path) or str(source) in (*MODELS, *bundled()):
+        return None
+    if is_size(str(source)):
+        return {"tyre.size": str(source)}
+    if Path(source).suffix.lower() in _SPEC_SUFFIXES:
+        return None
+    if not Path(source).exists():
+        raise InputError(
+            f"{source}: no such file. A tyre is a .tir file, a size such as 225/45R17, a spec, "
+            f"or one of {', '.join(MODELS)}"
+        )
+    return {"tyre.file": str(source)}
+
+
+def fixed_keys(source: TyreSource, model: str | None, settings: Settings) -> dict[str, Any]:
+    """The scenario that `source` stands for. A bare tyre uses the Magic Formula unless `model` is given."""
+    if isinstance(settings, Mapping):
+        settings = dict(settings) | ({"tyre.model": model} if model else {})
+    else:
+        settings = [*(settings or ()), *([f"tyre.model={model}"] if model else [])]
+    if bare := _bare_tyre(source):
+        source = {"scenario": {"tyre.model": model or "magic_formula", **bare}}
+    elif isinstance(source, str) and source in MODELS:
+        source = {"scenario": {"tyre.model": model or source}}
+    spec = load(dict(source) if isinstance(source, Mapping) else source, set=settings or None)
+
+    varied = [
+        *spec.grid,
+        *(spec.cases.values if spec.cases else ()),
+        *(spec.random.vary if spec.random else ()),
+    ]
+    if ignored := [key for key in varied if key.startswith(("tyre.", "blowout."))]:
+        warnings.warn(
+            f"the spec varies {', '.join(ignored)}, but only its `scenario` is used here; "
+            "choose values with --set",
+            InputWarning,
+            stacklevel=3,
+        )
+    return dict(spec.scenario)
+
+
+def mount(source: TyreSource, model: str | None, axle: str, settings: Settings) -> Rig:
+    """A bare tyre runs as it was measured: at its nominal load and speed, with its own friction."""
+    if axle not in ("front", "rear"):
+        raise InputError(f"axle must be front or rear, not {axle!r}")
+    rig = Rig(fixed_keys(source, model, settings), axle)
+    if not _bare_tyre(source):
+        return rig
+    c = rig.tyre.coefficients
+    as_measured = rig.carrying(c.nominal_load).with_keys({"road.mu": c.friction, "speed": abs(c.LONGVL)})
+    return as_measured.with_keys(rig.given)
+
+
+def read_load(typed: str | float) -> float:
+    try:
+        load = float(read_typed(typed, "N").exact)
+    except InputError as error:
+        raise InputError(f"load: {error}") from None
+    if load <= 0:
+        raise InputError(f"load: {typed} must be above 0")
+    return load
