@@ -2,12 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+import warnings
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictFloat, StrictInt
+
+from campaign.engine.outputs import METRICS
+from campaign.errors import InputError, InputWarning
+from campaign.spec.values import declaration, read_amount, read_typed, suggest
+
+if TYPE_CHECKING:
+    from campaign.spec.model import Spec
 
 Problem = tuple[tuple[str, ...], str]
+Quantity = StrictInt | StrictFloat | str
+
+# Metrics that only some runs have, and a near relative that every run has.
+_ALWAYS_THERE = {
+    "lane_departure_time": "min_lane_margin",
+    "departure_speed": "min_lane_margin",
+    "departure_lateral_speed": "min_lane_margin",
+    "spin_time": "peak_sideslip",
+    "first_intervention_time": "controller_active_time",
+    "stopping_distance": "final_speed",
+}
+# Results name these for the campaign, and these after an event or a metric.
+_DERIVED_NAMES = {"valid_runs", "failed_runs", "missing_runs", "largest_step", "step_disagreement"}
+_DERIVED_ENDINGS = (
+    "probability", "low", "high", "runs", "precision", "status", "failed_runs", "failed_probability",
+    "step_error", "step_flips", "sobol_first", "sobol_total",
+)  # fmt: skip
+
+
+def _percentage(raw: Any) -> Any:
+    return float(read_typed(raw, "").exact) if isinstance(raw, str) and "%" in raw else raw
+
+
+Share = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_percentage)]
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda raw: [raw] if isinstance(raw, str) else raw)]
 
 
 class _Section(BaseModel):
@@ -19,32 +52,39 @@ class Boundary(_Section):
 
     event: str = Field(description="The event: a name from `events`, or a yes/no metric.")
     search: str = Field(description="The key to search, such as `speed`.")
-    start: float | str = Field(alias="from", description="Where the search starts. Results use its unit.")
-    to: float | str = Field(description="Where the search ends; below `from` to search downwards.")
-    tolerance: float | str | None = Field(
+    start: Quantity = Field(alias="from", description="Where the search starts. Results use its unit.")
+    to: Quantity = Field(description="Where the search ends; below `from` to search downwards.")
+    tolerance: Quantity | None = Field(
         None, description="How closely to find the value. Default: a 200th of the range."
     )
-    probability: float | None = Field(
-        None, gt=0, lt=1, description="With `random`: find where the event's probability reaches this."
+    probability: Share | None = Field(
+        None, description="With `random`: find where the event's probability reaches this."
     )
 
     def ends(self) -> tuple[float, float]:
         """`from` and `to` in SI units."""
-        raise NotImplementedError
+        return read_amount(self.search, self.start).si, read_amount(self.search, self.to).si
+
+    def resolution(self) -> float:
+        """`tolerance` in SI units."""
+        if self.tolerance is None:
+            start, stop = self.ends()
+            return abs(stop - start) / 200
+        return read_amount(self.search, self.tolerance, in_range=False).si
 
 
 class RareEvent(_Section):
     """Estimate a small probability over `random.vary` by importance sampling."""
 
     event: str = Field(description="The event: a name from `events`, or a yes/no metric.")
-    precision: float = Field(0.1, gt=0, lt=1, description="The coefficient of variation to reach.")
+    precision: Share = Field(0.1, description="The coefficient of variation to reach.")
     max_runs: int = Field(100_000, ge=1000, le=10**9, description="The budget of runs for each cell.")
 
 
 class Sensitivity(_Section):
     """Share the variance of metrics among the inputs of `random.vary` (Sobol indices)."""
 
-    metrics: tuple[str, ...] = Field(min_length=1, description="The metrics or events to explain.")
+    metrics: Names = Field(min_length=1, description="The metrics or events to explain.")
     samples: int | None = Field(
         None,
         ge=1,
@@ -54,6 +94,100 @@ class Sensitivity(_Section):
     )
 
 
-def study_problems(spec: Any) -> Iterator[Problem]:
+def study_problems(spec: Spec) -> Iterator[Problem]:
     """What is wrong with a spec's study sections, each with the path of the key at fault."""
-    yield from ()
+    if spec.boundary:
+        yield from _boundary_problems(spec, spec.boundary)
+    if spec.rare_event:
+        yield from _tried(("rare_event", "event"), _check_event, spec, spec.rare_event.event)
+        if not _sampled_keys(spec):
+            yield ("rare_event",), "needs distributions to draw from: add `random.vary`"
+    if spec.sensitivity:
+        yield from _sensitivity_problems(spec, spec.sensitivity)
+    for name in spec.events:
+        stems = [name.removesuffix(f"_{end}") for end in _DERIVED_ENDINGS if name.endswith(f"_{end}")]
+        derived = any(stem in spec.events or stem in METRICS for stem in stems)
+        if derived or _DERIVED_NAMES & {name, f"{name}_runs"}:
+            yield ("events", name), f"results use {name} in the name of a statistic: choose another name"
+
+
+def _tried(path: tuple[str, ...], check: Callable[..., object], *arguments: Any) -> list[Problem]:
+    try:
+        check(*arguments)
+    except InputError as error:
+        return [(path, str(error))]
+    return []
+
+
+def _sampled_keys(spec: Spec) -> set[str]:
+    by_case = spec.cases.vary.values() if spec.cases else ()
+    return set(spec.random.vary if spec.random else ()).union(*by_case)
+
+
+def _check_event(spec: Spec, name: str) -> None:
+    spec.event(name)
+
+
+def _check_search(spec: Spec, key: str) -> None:
+    if declaration(key).kind != "number":
+        raise InputError(f"{key} is not a number: sweep it in `grid`, and search a number such as speed")
+    if key in spec.grid or key in _sampled_keys(spec) or (spec.cases and key in spec.cases.values):
+        raise InputError(f"{key} is also swept or sampled: take it out of `grid`, `cases` and `vary`")
+
+
+def _check_tolerance(boundary: Boundary) -> None:
+    start, stop = boundary.ends()
+    if not boundary.resolution() >= 1e-9 * abs(stop - start):
+        raise InputError("must be above 0, and at least a billionth of the range")
+
+
+def _boundary_problems(spec: Spec, boundary: Boundary) -> Iterator[Problem]:
+    yield from _tried(("boundary", "event"), _check_event, spec, boundary.event)
+    unreadable = _tried(("boundary", "search"), _check_search, spec, boundary.search) or [
+        *_tried(("boundary", "from"), read_amount, boundary.search, boundary.start),
+        *_tried(("boundary", "to"), read_amount, boundary.search, boundary.to),
+    ]
+    if unreadable:
+        yield from unreadable
+    elif len(set(boundary.ends())) == 1:
+        yield ("boundary", "to"), "must differ from `from`"
+    else:
+        yield from _tried(("boundary", "tolerance"), _check_tolerance, boundary)
+
+    if boundary.probability is None:
+        if spec.random:
+            yield ("boundary",), "with `random`, say how likely the event is to be: add `probability: 0.01`"
+    elif spec.random is None or spec.random.samples is None:
+        yield ("boundary", "probability"), "needs `random` with `samples`; or leave `probability` out"
+    elif spec.random.until:
+        yield ("boundary", "probability"), "needs a fixed number of samples: leave `random.until` out"
+    elif spec.random.samples * boundary.probability < 5:
+        warnings.warn(
+            f"boundary: {spec.random.samples:,} samples locate a probability of {boundary.probability:g} "
+            f"poorly; use {round(10 / boundary.probability):,} or more",
+            InputWarning,
+            stacklevel=2,
+        )
+
+
+def _sensitivity_problems(spec: Spec, sensitivity: Sensitivity) -> Iterator[Problem]:
+    if not _sampled_keys(spec):
+        yield ("sensitivity",), "needs inputs to share the variance among: add `random.vary`"
+    if spec.random and any(rank for _, _, rank in spec.random.correlate):
+        yield (
+            ("sensitivity",),
+            "Sobol indices need independent inputs: leave `random.correlate` out, or keep it and rank "
+            "the inputs by their Spearman correlation with the metric in a plain `random` campaign",
+        )
+    for name in sensitivity.metrics:
+        if name in _ALWAYS_THERE:
+            yield (
+                ("sensitivity", "metrics"),
+                f"{name} is NaN in runs where it never comes about, and Sobol indices need a value in "
+                f"every run: use {_ALWAYS_THERE[name]}, or an event that compares {name} with a threshold",
+            )
+        elif name not in METRICS and name not in spec.events:
+            remedy = suggest(name, [*METRICS, *spec.events])
+            yield ("sensitivity", "metrics"), f"'{name}' is not a metric or an event: {remedy}"
+        elif name in METRICS and name not in spec.metrics:
+            yield ("sensitivity", "metrics"), f"{name} does not apply to any run of this campaign"

@@ -1,0 +1,22 @@
+"""Plain aligned tables, the same on a terminal and in a log."""
+
+from collections.abc import Sequence
+
+MOST_ROWS = 200
+
+
+def table(title: str, rows: Sequence[dict[str, str]]) -> str:
+    """Rows under their keys as headings. A column that is blank throughout is left out."""
+    if not rows:
+        return ""
+    shown = rows[:MOST_ROWS]
+    columns = [[key, *(row[key] for row in shown)] for key in rows[0] if any(row[key] for row in shown)]
+    widths = [max(map(len, column)) for column in columns]
+    lines = ["  " + "  ".join(map(str.ljust, cells, widths)).rstrip() for cells in zip(*columns, strict=True)]
+    if len(rows) > len(shown):
+        lines.append(f"  and {len(rows) - len(shown):,} more rows: --json gives them all")
+    return "\n".join([title, *lines])
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    return "-" if value is None or value != value else f"{value + 0:.{digits}g}"

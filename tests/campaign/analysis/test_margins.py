@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+from campaign.analysis.margins import Margin
+from campaign.spec.events import parse_event
+from tests.results import outputs
+
+# From the mildest run to the worst, and one that failed.
+RUNS = outputs(
+    6,
+    status=[0, 0, 0, 0, 0, 1],
+    min_lane_margin=np.array([0.9, 0.1, -0.2, -1, -5, 0]),
+    lane_departed=np.array([0, 0, 1, 1, 1, 0]),
+    lane_departure_time=np.array([np.nan, np.nan, 4, 2, 0.5, 0]),
+    departure_lateral_speed=np.array([np.nan, np.nan, 0.2, 1, 3, 0]),
+    peak_sideslip=np.array([0.5, 1, 4, 12, 70, 0]),
+    spun_out=np.array([0, 0, 0, 0, 1, 0]),
+    spin_time=np.array([np.nan, np.nan, np.nan, np.nan, 1, 0]),
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "lane_departure_time < 1 s",
+        "not lane_departure_time >= 1 s",
+        "departure_lateral_speed > 2 m/s",
+        "spun_out",
+        "spin_time < 2 s",
+        "peak_sideslip > 20 deg",
+        "lane_departed and spun_out",
+        "spun_out or lane_departure_time < 1 s",
+        "not (min_lane_margin > -2 m or not spun_out)",
+    ],
+)
+def test_margin_falls_strictly_towards_the_event(text):
+    margins = Margin(parse_event("event", text))(RUNS)
+    assert (np.diff(margins[:5]) < 0).all()
+    assert margins[4] == 0
+    assert np.isnan(margins[5])
+
+
+def test_a_run_on_the_threshold_of_a_strict_comparison_is_no_hit():
+    assert Margin(parse_event("event", "lane_departure_time < 0.5 s"))(RUNS)[4] > 0
+
+
+def test_staying_in_lane_is_nearer_the_less_a_run_strays():
+    margins = Margin(parse_event("event", "not lane_departed"))(RUNS)
+    assert margins[0] == margins[1] == 0 < margins[2] < margins[3] < margins[4]
