@@ -215,9 +215,13 @@ def _separator(text: str) -> str:
     return best if scores[best][0] or scores[best][1] > 1 else ","
 
 
-def _is_units(cells: list[str]) -> bool:
-    bare = [_unbracket(cell) for cell in cells if cell]
-    return all(units.is_unit(cell) for cell in bare)
+def _is_units(cells: list[str], below: list[str]) -> bool:
+    """Whether a row gives the units of the numbers below it. Almost any short word is some unit."""
+    pairs = [(cell, under) for cell, under in zip(cells, below, strict=False) if cell not in ("", "-", "[-]")]
+    return bool(pairs) and all(
+        cell != "1" and units.is_unit(_unbracket(cell)) and (not under or _STARTS_AS_NUMBER.match(under))
+        for cell, under in pairs
+    )
 
 
 def _unbracket(cell: str) -> str:
@@ -245,7 +249,7 @@ def _header_index(rows: list[Row], recognised: Callable[[str], bool]) -> int | N
     if numbers is None:
         return full[0]
     above = [i for i in full if i < numbers]
-    return above[-2] if len(above) > 1 and _is_units(head[above[-1]]) else above[-1]
+    return above[-2] if len(above) > 1 and _is_units(head[above[-1]], head[numbers]) else above[-1]
 
 
 def read_table(source: File | Path | str, *, expect: Iterable[str] | Callable[[Column], bool] = ()) -> Sheet:
@@ -274,7 +278,7 @@ def read_table(source: File | Path | str, *, expect: Iterable[str] | Callable[[C
         raise InputError(f"{name}: no header: add a first row that names the columns")
     (header_line, headers), body = rows[index], rows[index + 1 :]
     unit_cells: list[str] = []
-    if len(body) > 1 and _is_units(body[0][1]) and not _is_units(body[1][1]):
+    if len(body) > 1 and _is_units(body[0][1], body[1][1]):
         unit_cells = body.pop(0)[1]
     mark.rows = body = [row for row in body if row[1] != headers]
     if not body:

@@ -67,7 +67,8 @@ class LatinHypercube:
         """A Feistel network, which is a permutation whatever its round function."""
         half = max(2, ((self.count - 1).bit_length() + 1) // 2)
         mask = np.uint64(2**half - 1)
-        left, right = x >> half, x & mask
+        left: Bits = x >> half
+        right: Bits = x & mask
         for round_key in random_bits(self.seed, f"{self.key}/shuffle", np.arange(8)):
             left, right = right, (left + _mix(right + round_key)) & mask
         return (left << half) | right

@@ -65,7 +65,7 @@ def _read_range(declared: Parameter, node: Node) -> list[Typed]:
         steps = abs((end - start) / given_step[0])
         if steps < limits.AXIS_VALUES and abs(steps - round(steps)) > Decimal("1e-9"):
             raise fields["step"].error(
-                f"the range is {steps:.4g} steps long, and both ends are included: change `to`, or give `count`"
+                f"the range is {steps:.4g} steps long, and must end on a step: change `to`, or give `count`"
             )
         count = round(steps) + 1
     else:

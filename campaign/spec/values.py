@@ -15,7 +15,7 @@ from campaign.spec import units
 Value = float | str | bool | File
 
 _CORNERS = {"FL": "front left", "FR": "front right", "RL": "rear left", "RR": "rear right"}
-_FLAGS = {
+FLAG_WORDS = {
     **dict.fromkeys(("true", "yes", "on", "1"), True),
     **dict.fromkeys(("false", "no", "off", "0"), False),
 }
@@ -180,9 +180,9 @@ def read_word(declared: Parameter, raw: object) -> str | bool:
         raise InputError(f"expected one value, but found {units.describe(raw)}")
     text = str(raw).strip()
     if declared.kind == "flag":
-        if text.lower() not in _FLAGS:
+        if text.lower() not in FLAG_WORDS:
             raise InputError(f"expected true or false, but found {units.describe(raw)}")
-        return _FLAGS[text.lower()]
+        return FLAG_WORDS[text.lower()]
     if declared.kind == "choice":
         for choice in declared.choices:
             if choice == text or any(_squeeze(text) == _squeeze(way) for way in spellings(choice)):

@@ -1,0 +1,74 @@
+"""Write docs/keys.md from the declarations: `python docs/generate.py`."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from pathlib import Path
+
+from campaign.engine.outputs import METRICS, SIGNALS
+from campaign.physics.declare import Parameter
+from campaign.physics.scenario import FAMILIES, PARAMETERS
+from campaign.spec.values import describe_range, show
+
+PAGE = Path(__file__).with_name("keys.md")
+
+_INTRODUCTION = """\
+# Keys, metrics and signals
+
+<!-- Generated from the declarations by `python docs/generate.py`. Do not edit. -->
+
+## Keys
+
+Any key can be fixed, swept or sampled: see [the spec](spec.md). A bare number is in the SI unit, except that
+speeds, angles, angular speeds, accelerations and pressures need their unit. Presets, a tyre file or a tyre
+size can stand in for the defaults of keys that the spec leaves out."""
+_KINDS = {"flag": "`true`, `false`", "text": "text", "file": "a path"}
+_METRIC_KINDS = {"value": "", "time": "NaN if it never happened", "flag": "1 or 0"}
+
+
+def _table(header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
+    lines = [header, ("---",) * len(header), *rows]
+    return "\n".join("| " + " | ".join(_escape(cell) for cell in line) + " |" for line in lines)
+
+
+def _escape(cell: str) -> str:
+    return cell.replace("|", "\\|").replace("*", "·").replace("^2", "²")
+
+
+def _key_row(declared: Parameter) -> tuple[str, ...]:
+    family = declared.key in FAMILIES
+    allowed = ", ".join(f"`{choice}`" for choice in declared.choices) or _KINDS.get(declared.kind)
+    return (
+        f"`{declared.key}{'.NAME' * family}`",
+        "" if declared.default is None else show(declared.key, declared.default),
+        declared.unit,
+        allowed or ("" if family else describe_range(declared)),
+        declared.description,
+    )
+
+
+def _group(declared: Parameter) -> str:
+    return declared.key.partition(".")[0] if "." in declared.key else "run"
+
+
+def page() -> str:
+    blocks = [_INTRODUCTION]
+    order = list(dict.fromkeys(map(_group, PARAMETERS.values())))
+    keys = sorted((PARAMETERS | FAMILIES).values(), key=lambda declared: order.index(_group(declared)))
+    for group, members in groupby(keys, _group):
+        header = ("key", "default", "SI unit", "values", "meaning")
+        blocks += [f"### {group.capitalize()}", _table(header, map(_key_row, members))]
+    metrics = ((f"`{m.name}`", m.unit, m.description, _METRIC_KINDS[m.kind]) for m in METRICS.values())
+    signals = ((f"`{s.name}`", s.unit, s.description, "yes" * s.per_wheel) for s in SIGNALS.values())
+    blocks += [
+        "## Metrics",
+        "One number for each run. A result holds those that apply to some run, as NaN where a run failed.",
+        _table(("metric", "unit", "meaning", "note"), metrics),
+        "## Signals",
+        "Time series, from `campaign.simulate`, `campaign replay` or a spec's `trace`.",
+        _table(("signal", "unit", "meaning", "per wheel"), signals),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
