@@ -17,7 +17,8 @@ from campaign.spec.vary import normalise, read_sampled, read_weight
 from campaign.tables import Column, read_table
 
 _NAMES = ("case", "name", "case name", "id")
-_REMARKS = ("note", "notes", "comment", "comments", "description")
+_REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
+_TOTALS = ("total", "totals", "sum", "grand total")
 
 
 def read_cases(drafts: dict[str, CaseDraft], section: Node) -> Cases:
@@ -83,6 +84,8 @@ def _read_names(column: Column) -> tuple[str, ...]:
     for row, name in enumerate(column.texts):
         if "\ufffd" in name:
             raise column.error(row, "this line is not UTF-8 text: save the file as CSV UTF-8")
+        if name.lower().strip(":") in _TOTALS:
+            raise column.error(row, f"'{name}' looks like a row of totals: remove it, or rename the case")
         if not name or counts[name] > 1:
             found = f"'{name}' names {counts[name]} rows" if name else "this row has no name"
             raise column.error(row, f"{found}: give each case its own")

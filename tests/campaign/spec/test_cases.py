@@ -44,6 +44,7 @@ def test_a_table_however_saved_gives_the_cases_written_out(write, table):
         ("title\ncase,vehicle.mas\na,1", "cases.csv:2: vehicle.mas: did you mean mass"),
         ("case,road.mu\na,1\n\nb,-1", "cases.csv:4: road.mu: -1 is out of range"),
         ("case,road.mu\na,1\na,2", "'a' names 2 rows"),
+        ("case,weight\na,1\nb,2\nTotal,3", "cases.csv:4: .*row of totals"),
         ("case,speed [kg]\na,1", "wrong dimension"),
         ("road.mu,Road Mu\n1,1", "two columns give road.mu"),
         ("weight,road.mu\n,1", "cases.csv:2: weight: expected a number"),
