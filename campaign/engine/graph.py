@@ -113,8 +113,8 @@ def walk(
     return order
 
 
-def variables_in(roots: Iterable[Node]) -> list[Node]:
-    return [found for found in walk(roots) if found.operation == "variable"]
+def variables_in(roots: Iterable[Node], known: Container[Node] = ()) -> list[Node]:
+    return [found for found in walk(roots, known) if found.operation == "variable"]
 
 
 def slower_parts(roots: Iterable[Node], pace: Pace) -> list[Node]:

@@ -88,3 +88,13 @@ def interpolate(x: Real, xs: tuple[float, ...], ys: tuple[float, ...]) -> Real:
         position = where(trial.entry(xs) <= x, trial, position)
     slopes = (*(np.diff(ys) / np.diff(xs)).tolist(), 0.0)
     return position.entry(ys) + position.entry(slopes) * (x - position.entry(xs))
+
+
+def lag_fraction(interval: Real, lag: Real) -> Real:
+    """How much of the way to its target a first-order lag moves in `interval`. A lag of zero moves all."""
+    return -expm1(-interval / maximum(lag, 1e-12))
+
+
+def beyond(value: Real, threshold: Real) -> Real:
+    """The part of `value` outside ±threshold."""
+    return value - clip(value, -threshold, threshold)

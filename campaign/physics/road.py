@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from campaign.physics.declare import number, section
-from campaign.physics.maths import Real, blend, cos, is_off, maximum, minimum, ramp, sin, sqrt
+from campaign.physics.maths import Real, blend, clip, cos, is_off, maximum, minimum, ramp, sin, sqrt
 
 _MOST_FRICTION = 3
 
@@ -45,6 +45,10 @@ class Road:
         right = self.mu - maximum(self.mu_split, 0.0) if self.mu_right is None else self.mu_right
         return left, right
 
+    @property
+    def is_split(self) -> bool:
+        return not is_off(self.mu_split) or self.mu_left is not None or self.mu_right is not None
+
     def curvature(self, speed: Real) -> Real:
         if self.radius is not None:
             return 1.0 / self.radius
@@ -53,7 +57,9 @@ class Road:
     def friction(self, offset: Real, tyre_width: Real, changed: Real) -> Real:
         """What a tyre reads at `offset` from the centre line, `changed` of the way through a change."""
         left, right = self.sides
-        mu = blend(right, left, ramp(0.5 + offset / tyre_width))
+        # Written about the mean, so that a mirrored run reads exactly the same friction.
+        leftness = clip(offset / tyre_width, -0.5, 0.5)
+        mu = (left + right) / 2 + leftness * (left - right) if self.is_split else self.mu
         if self.change.mu is None:
             return mu
         return mu * blend(1.0, self.change.mu / maximum(left, right), changed)

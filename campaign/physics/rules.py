@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from campaign.physics.control.parameters import MOST_DELAY_SAMPLES
 from campaign.physics.maths import Real
 from campaign.physics.scenario import Scenario
 
 MOST_STEPS = 10_000_000
-MOST_DELAY_SAMPLES = 32
 
 _CONTROLLERS = (
     "controller.abs.enabled",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from campaign.physics.blowout import Blowout
+from campaign.physics.control.custom import implied_gains
 from campaign.physics.control.parameters import Controller, Sensors
 from campaign.physics.declare import DEGREE, Parameter, assemble, choice, declarations, number, section
 from campaign.physics.driver import Driver
@@ -72,4 +73,5 @@ def scenario_from(given: dict[str, Any]) -> Scenario:
     """A scenario from SI values by key. Keys left out follow the presets in use, or else their defaults."""
     plain: Scenario = assemble(Scenario, given)
     implied = plain.blowout.implied() | plain.manoeuvre.implied() | implied_by_tyre(plain.tyre, plain.vehicle)
+    implied |= implied_gains(plain.controller.custom.file, plain.controller.custom.gains)
     return assemble(Scenario, implied | given)

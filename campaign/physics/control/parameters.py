@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from campaign.physics.declare import DEGREE, File, family, file, flag, number, section
 from campaign.physics.maths import Real
 
+MOST_DELAY_SAMPLES = 32
+
 
 @dataclass(frozen=True)
 class Abs:
@@ -102,7 +104,12 @@ class Sensors:
     acceleration: AccelerationSensor = section(AccelerationSensor)
     steer: SteerSensor = section(SteerSensor)
     delay: Real = number(
-        0, "s", "Delay of all measurements, up to 32 samples", usual="ms", least=0, switch=True
+        0,
+        "s",
+        f"Delay of measurements, in up to {MOST_DELAY_SAMPLES} whole samples",
+        usual="ms",
+        least=0,
+        switch=True,
     )
     seed: Real = number(
         0, "", "Seed of the noise; a campaign gives each sample its own", least=0, below=2**24

@@ -1,0 +1,120 @@
+"""A traced run, cut down to what its outputs need and with slow work lifted out of fast loops."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+from campaign.engine.compiler.elementary import expand
+from campaign.engine.graph import Node, Pace, as_node, slower_parts, variable, variables_in
+from campaign.engine.outputs import METRICS, SIGNALS, from_si
+from campaign.engine.stepper import DONE, STEP, Assignments, Run, trace_run
+from campaign.engine.table import split
+from campaign.engine.trim import residuals
+from campaign.physics.declare import assemble
+from campaign.physics.scenario import Scenario
+from campaign.physics.trees import named_leaves
+
+
+@dataclass(frozen=True)
+class Shape:
+    """All that a kernel is specialised on: the choices, and which numbers it takes in."""
+
+    fixed: tuple[tuple[str, Any], ...]
+    numbers: tuple[str, ...]
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Shape":
+        fixed, numbers = split(scenario)
+        return cls(tuple(fixed.items()), tuple(numbers))
+
+
+@dataclass(frozen=True, eq=False)
+class Blueprint:
+    scenario: Scenario
+    """With a variable for each number."""
+    residuals: Assignments
+    start: Assignments
+    programs: dict[str, Assignments]
+    """By name, in the order in which a step runs them."""
+    lifted: dict[str, dict[Node, str]]
+    """For each program, the expressions that it reads from slots instead of computing."""
+    report: Assignments
+    signal_slots: tuple[str, ...]
+    available_signals: tuple[str, ...]
+
+    @functools.cached_property
+    def keys_read(self) -> frozenset[str]:
+        roots = [*self.residuals.values(), *self.start.values(), *self.report.values()]
+        return frozenset(found.detail for found in variables_in(roots))
+
+
+@functools.lru_cache(maxsize=256)
+def blueprint(shape: Shape, traced_signals: tuple[str, ...] = ()) -> Blueprint:
+    s = assemble(Scenario, dict(shape.fixed) | {key: variable(key, Pace.RUN) for key in shape.numbers})
+    run = trace_run(s)
+    recorded = {
+        slot: as_node(value * from_si(SIGNALS[name].unit))
+        for name in traced_signals
+        if name in run.signals
+        for slot, value in named_leaves(f"signal.{name}", run.signals[name])
+    }
+    report = {name: value * from_si(METRICS[name].unit) for name, value in run.metrics.items()}
+    report = {name: as_node(value) for name, value in report.items()} | {"sound": run.sound}
+    programs = {"sense": run.sense, "custom": run.custom, "act": run.act, "prepare": {}}
+    programs |= {"signals": recorded, "stage": run.stage, "finish": run.finish}
+    live = _needed(programs, {STEP, DONE, *recorded, *_names(report.values())})
+    programs = {
+        name: expand({slot: value for slot, value in program.items() if slot in live}, s.solver.precision)
+        for name, program in programs.items()
+    }
+
+    per_step = {part: f"per_step.{i}" for i, part in enumerate(_parts(programs["stage"], Pace.STEP))}
+    programs["prepare"] = {slot: part for part, slot in per_step.items()}
+    every = {
+        f"{name}.{slot}": value
+        for name, program in programs.items()
+        if name != "custom"
+        for slot, value in program.items()
+    }
+    per_run = {part: f"per_run.{i}" for i, part in enumerate(slower_parts(every.values(), Pace.RUN))}
+    lifted = dict.fromkeys(programs, per_run) | {"stage": per_run | per_step}
+    return Blueprint(
+        scenario=s,
+        residuals={name: as_node(value) for name, value in residuals(s).items()},
+        start=_start(run, programs, lifted, live) | {slot: part for part, slot in per_run.items()},
+        programs={name: program for name, program in programs.items() if program},
+        lifted=lifted,
+        report=report,
+        signal_slots=tuple(recorded),
+        available_signals=tuple(run.signals),
+    )
+
+
+def _names(roots: Any) -> list[str]:
+    return [found.detail for found in variables_in(roots)]
+
+
+def _parts(program: Assignments, pace: Pace) -> list[Node]:
+    return [part for part in slower_parts(program.values(), pace) if part.pace == pace]
+
+
+def _needed(programs: dict[str, Assignments], wanted: set[str]) -> set[str]:
+    """The slots that the wanted ones depend on, through any number of steps."""
+    live: set[str] = set()
+    while wanted:
+        live |= wanted
+        values = [value for program in programs.values() for slot, value in program.items() if slot in wanted]
+        wanted = set(_names(values)) - live
+    return live
+
+
+def _start(
+    run: Run, programs: dict[str, Assignments], lifted: dict[str, dict[Node, str]], live: set[str]
+) -> Assignments:
+    """The slots that a run brings into its lane: its first values, and the parameters read as they are."""
+    start = {slot: value for slot, value in run.start.items() if slot in live}
+    for name, program in programs.items():
+        for found in variables_in(program.values(), lifted[name] if name != "custom" else ()):
+            if found.pace == Pace.RUN:
+                start[found.detail] = found
+    return start

@@ -1,0 +1,51 @@
+"""The fixed-step methods, and the remedy that lets them take steps longer than wheel spin allows."""
+
+from typing import NamedTuple
+
+from campaign.physics.chassis import Inputs, Response, State, hub_velocity
+from campaign.physics.maths import maximum, seldom, where
+from campaign.physics.scenario import Scenario
+from campaign.physics.tyres import CREEP_SPEED
+
+
+class Stage(NamedTuple):
+    """In these methods each stage is reached along the rates of the one before, so three numbers do."""
+
+    at: float
+    """The stage's time, as a fraction of the step."""
+    weight: float
+    next_at: float
+
+
+METHODS: dict[str, tuple[Stage, ...]] = {
+    # First order.
+    "euler": (Stage(0, 1, 0),),
+    # Second order: the explicit trapezoidal rule.
+    "heun": (Stage(0, 1 / 2, 1), Stage(1, 1 / 2, 0)),
+    # Fourth order: the classical Runge-Kutta method.
+    "rk4": (Stage(0, 1 / 6, 1 / 2), Stage(1 / 2, 1 / 3, 1 / 2), Stage(1 / 2, 1 / 3, 1), Stage(1, 1 / 6, 0)),
+}
+
+
+def tamed_rates(s: Scenario, state: State, inputs: Inputs, response: Response) -> State:
+    """The rates, with each wheel's spin mode slowed to what the step can follow.
+
+    That mode's eigenvalue grows as the wheel slows, and an explicit method then chatters without
+    overflowing. Only the departure from spinning at constant slip is slowed, so steady slip, and with
+    it the force, is untouched. While the step resolves the mode, this changes nothing.
+    """
+    rates, limit = response.rates, 2.0 * s.vehicle.wheel_inertia / s.solver.step
+    spin_rates = []
+    for corner, wheel, spin, rate in zip(
+        s.vehicle.corners, response.wheels, state.spin, rates.spin, strict=True
+    ):
+        torque_slope = wheel.force.secant_stiffness * wheel.radius + wheel.resisting_torque
+        damping = torque_slope * wheel.radius * wheel.contact.per_reference_speed
+        forward = wheel.contact.forward_speed
+        forward_rate, _ = hub_velocity(corner, inputs.steer, rates.vx, rates.vy, rates.yaw_rate)
+        floored = maximum(abs(forward), CREEP_SPEED)
+        keeping_slip = spin * forward_rate / where(forward < 0.0, -floored, floored)
+        spin_rates.append(
+            seldom(damping > limit, keeping_slip + (rate - keeping_slip) * (limit / damping), rate)
+        )
+    return rates._replace(spin=tuple(spin_rates))

@@ -1,0 +1,97 @@
+"""The loop that keeps the SIMD lanes busy: when a run ends, the next one takes over its lane."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+
+from campaign.engine.compiler.machine_code import call_program, loop
+
+
+class Layout(NamedTuple):
+    """Rows of the work array. Those that a run brings in come first, and those it takes out before all."""
+
+    step: int
+    done: int
+    first_signal: int
+
+
+class Recording(NamedTuple):
+    steps_per_sample: Any
+    """For each run."""
+    samples: Any
+    """Shape (runs, samples, signals); empty when nothing is traced."""
+
+
+@register_jitable
+def _record(
+    rows: Any, lane: int, layout: Layout, earlier: Any, samples: Any, spacing: float, taken: int
+) -> int:
+    """Interpolate the samples that fall within the step just seen. Returns how many are taken by now."""
+    step = rows[layout.step, lane] - 1.0
+    if taken * spacing > step + 1.0:
+        return taken
+    # The steady stretch before the first step that is computed gets that step's values.
+    fresh = taken == 0
+    while taken < len(samples) and taken * spacing <= step + 1e-6:
+        back = step - taken * spacing
+        for signal in range(len(earlier)):
+            now = rows[layout.first_signal + signal, lane]
+            samples[taken, signal] = now if fresh or back < 1e-6 else now + (earlier[signal] - now) * back
+        taken += 1
+    for signal in range(len(earlier)):
+        earlier[signal] = rows[layout.first_signal + signal, lane]
+    return taken
+
+
+@loop
+def run_lanes(
+    addresses: Any, arguments: Any, work: Any, layout: Layout, starts: Any, ends: Any, recording: Recording
+) -> None:
+    """Step every run to its end. `starts` and `ends` have a row for each slot and a column for each run."""
+    groups, _, lanes = work.shape
+    runs, memory, stride = starts.shape[1], np.int64(work.ctypes.data), work.strides[0]
+    tracing = recording.samples.size > 0
+    occupant = np.full((groups, lanes), -1)
+    taken = np.zeros((groups, lanes), np.int64)
+    earlier = np.zeros((groups, lanes, recording.samples.shape[2]))
+    started = finished = 0
+    work[:, layout.done] = 1.0
+    while True:
+        busy_groups = 0
+        for group in range(groups):
+            for lane in range(lanes):
+                run = occupant[group, lane]
+                if work[group, layout.done, lane] != 0.0:
+                    if run >= 0:
+                        for row in range(len(ends)):
+                            ends[row, run] = work[group, row, lane]
+                        finished += 1
+                    # A lane with nothing left to do repeats the last run, so that it computes nothing odd.
+                    for row in range(len(starts)):
+                        work[group, row, lane] = starts[row, min(started, runs - 1)]
+                    occupant[group, lane], taken[group, lane] = started if started < runs else -1, 0
+                    started += started < runs
+                if occupant[group, lane] >= 0:
+                    busy_groups = group + 1
+        if finished == runs:
+            return
+        alarm = 0
+        while not alarm:
+            for call in range(len(addresses)):
+                at, weight, next_at = arguments[call, 0], arguments[call, 1], arguments[call, 2]
+                alarm = call_program(addresses[call], memory, busy_groups, stride, at, weight, next_at)
+            for group in range(busy_groups if tracing else 0):
+                for lane in range(lanes):
+                    run = occupant[group, lane]
+                    if run >= 0:
+                        samples, spacing = recording.samples[run], recording.steps_per_sample[run]
+                        taken[group, lane] = _record(
+                            work[group],
+                            lane,
+                            layout,
+                            earlier[group, lane],
+                            samples,
+                            spacing,
+                            taken[group, lane],
+                        )

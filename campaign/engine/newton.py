@@ -1,0 +1,124 @@
+"""Finding the steady state, by Newton's method.
+
+There can be several. The one wanted is reached from straight running, so the curve is wound on a part
+at a time, and a step that would cross a fold (where the Jacobian's determinant changes sign) is refused.
+With the point itself, the seven perturbed ones fill the eight lanes of one call.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+from campaign.engine.compiler.arrays import ArrayProgram
+from campaign.engine.compiler.machine_code import call_program, loop, work_array
+from campaign.engine.trim import PROGRESS, UNKNOWNS
+from campaign.physics.maths import Real
+
+_PERTURBATION = 1e-8
+_CONVERGED = 1e-11
+_LARGEST_CHANGE = 0.1
+"""Of an unknown, within one part of the curve: further than this may be another branch."""
+_SMALLEST_PART = 1e-5
+
+
+def solve_trim(
+    program: ArrayProgram, numbers: dict[str, Real], size: int, curved: bool
+) -> NDArray[np.float64]:
+    """The unknowns, shape (7, size), from the compiled `residuals`. NaN where there is no steady state."""
+    values = np.empty((size, len(program.inputs)))
+    for column, name in enumerate(program.inputs):
+        values[:, column] = numbers.get(name, 0.0)
+    spare_row = program.rows
+    rows = [
+        program.inputs.index(name) if name in program.inputs else spare_row for name in (*UNKNOWNS, PROGRESS)
+    ]
+    solution = np.empty((len(UNKNOWNS), size))
+    work = work_array(1, program.rows + 1, "float64")[0]
+    _solve_all(program.address, work, np.array(rows), values, curved, solution)
+    return solution
+
+
+@register_jitable(error_model="numpy")
+def _eliminate(system: Any) -> float:
+    """Solve in place, leaving the answer in the last column. Returns the determinant's sign, 0 if none."""
+    count, sign = len(system), 1.0
+    for column in range(count):
+        pivot = column
+        for row in range(column + 1, count):
+            if abs(system[row, column]) > abs(system[pivot, column]):
+                pivot = row
+        if not abs(system[pivot, column]) > 0.0:
+            return 0.0
+        if (pivot != column) != (system[pivot, column] < 0.0):
+            sign = -sign
+        scale = 1.0 / system[pivot, column]
+        for entry in range(count + 1):
+            system[pivot, entry], system[column, entry] = system[column, entry], system[pivot, entry] * scale
+        for row in range(count):
+            factor = system[row, column] if row != column else 0.0
+            for entry in range(count + 1):
+                system[row, entry] -= factor * system[column, entry]
+    return sign
+
+
+@register_jitable(error_model="numpy")
+def _newton(
+    address: int, work: Any, rows: Any, first_residual: int, point: Any, system: Any, tries: int
+) -> float:
+    """Move `point` (the unknowns, then the progress) to a root. Returns `_eliminate`'s sign there, or 0."""
+    count = len(system)
+    for _ in range(tries):
+        for index in range(count + 1):
+            for lane in range(count + 1):
+                work[rows[index], lane] = point[index] + (_PERTURBATION if lane == index < count else 0.0)
+        call_program(address, np.int64(work.ctypes.data), 1, 0, 0.0, 0.0, 0.0)
+        for row in range(count):
+            residual = work[first_residual + row, count]
+            for column in range(count):
+                system[row, column] = (work[first_residual + row, column] - residual) / _PERTURBATION
+            system[row, count] = -residual
+        sign, largest = _eliminate(system), 0.0
+        for index in range(count):
+            point[index] += system[index, count]
+            largest += abs(system[index, count])
+        if sign == 0.0 or not largest < 10.0:
+            return 0.0
+        if largest < _CONVERGED:
+            return sign
+    return 0.0
+
+
+@loop
+def _solve_all(address: int, work: Any, rows: Any, values: Any, curved: bool, solution: Any) -> None:
+    count, inputs = len(solution), values.shape[1]
+    system, point, trial, slope = (
+        np.empty((count, count + 1)),
+        np.empty(count + 1),
+        np.empty(count + 1),
+        np.empty(count + 1),
+    )
+    for run in range(len(values)):
+        for row in range(inputs):
+            for lane in range(work.shape[1]):
+                work[row, lane] = values[run, row]
+        for index in range(count + 1):
+            point[index] = slope[index] = 0.0
+        straight_sign = _newton(address, work, rows, inputs, point, system, 40)
+        found, part = straight_sign != 0.0, 0.5
+        while found and curved and point[count] < 1.0:
+            part = min(part, 1.0 - point[count])
+            for index in range(count):
+                trial[index] = point[index] + part * slope[index]
+            trial[count] = point[count] + part
+            accepted = _newton(address, work, rows, inputs, trial, system, 10) == straight_sign
+            for index in range(count):
+                accepted &= abs(trial[index] - point[index]) < _LARGEST_CHANGE * max(1.0, abs(point[index]))
+            if accepted:
+                for index in range(count + 1):
+                    slope[index], point[index] = (trial[index] - point[index]) / part, trial[index]
+            part *= 2.0 if accepted else 0.25
+            found = accepted or part > _SMALLEST_PART
+        for index in range(count):
+            solution[index, run] = point[index] if found else np.nan

@@ -1,0 +1,222 @@
+"""One run from start to end, traced: what is set up, what each step does, and what is reported.
+
+A step is a few programs in a row. Each is a set of assignments to named slots, made all at once.
+"""
+
+import math
+from typing import Any, NamedTuple, TypeAlias
+
+from campaign.engine import metrics
+from campaign.engine.compiler.vector_code import ARGUMENTS
+from campaign.engine.graph import Node, Pace, as_node, variable
+from campaign.engine.integrators import tamed_rates
+from campaign.engine.scores import Moment, scores_for
+from campaign.engine.signals import signals
+from campaign.engine.trim import UNKNOWNS, trim_from
+from campaign.physics.chassis import State, Turn, respond
+from campaign.physics.control import unit
+from campaign.physics.control.custom import Reply, declared_in
+from campaign.physics.control.sensors import Measured
+from campaign.physics.inputs import Action, Held, first_disturbance, inputs_at, steer_angle
+from campaign.physics.lane_keeping import Hands, keep_lane
+from campaign.physics.maths import Real, floor, indicator, is_off, negate, where
+from campaign.physics.scenario import Scenario
+from campaign.physics.steady import steady_motion, steady_state
+from campaign.physics.trees import Tree, from_names, map_leaves, named_leaves, update_when
+
+Assignments: TypeAlias = dict[str, Node]
+
+STEP, DONE = "step", "done"
+_ZERO = map_leaves(lambda _: 0.0, State())
+
+
+class Run(NamedTuple):
+    start: Assignments
+    """Every slot's first value, from the parameters and the trim."""
+    sense: Assignments
+    custom: Assignments
+    """The user's controller comes here. These only say which slots it reads and writes."""
+    act: Assignments
+    stage: Assignments
+    """Once for each stage of the method."""
+    finish: Assignments
+    signals: dict[str, Any]
+    """As they are at the start of a step, once it has acted."""
+    metrics: Assignments
+    sound: Node
+    """1 if the state stayed finite."""
+
+
+def _slots(name: str, shape: Tree, pace: Pace = Pace.STEP) -> Tree:
+    return from_names(name, shape, lambda path: variable(path, pace))
+
+
+def _assign(**trees: Any) -> Assignments:
+    return {path: as_node(value) for name, tree in trees.items() for path, value in named_leaves(name, tree)}
+
+
+def trace_run(s: Scenario) -> Run:
+    """`s` holds a variable for each of its numbers."""
+    trim = trim_from(s, [variable(name, Pace.RUN) for name in UNKNOWNS]).with_symmetry(s)
+    step, state = variable(STEP, Pace.STEP), _slots("state", State())
+    time = step * s.solver.step
+    ax, ay = _slots("acceleration", (0.0, 0.0))
+    control = _Control(s, time)
+    hands = _slots("hands", Hands()) if s.driver.steering.model != "hold" else Hands()
+    held = Held(trim, hands.angle, control.actuators)
+
+    steady = steady_motion(s, trim)
+    control_start, idle = control.start(_measurable(steady, steady.lagged_ax, steady.lagged_ay, trim.steer))
+    first_step = where(idle, floor(first_disturbance(s) / s.solver.step + 1e-6), 0.0)
+    first = steady_state(s, trim, first_step * s.solver.step)
+    scores = scores_for(s)
+    start = _assign(
+        step=first_step,
+        wait=control.first_wait(first_step),
+        state=first,
+        probe=first,
+        total=_ZERO,
+        carry=_ZERO,
+        acceleration=(steady.lagged_ax, steady.lagged_ay),
+        hands=Hands(),
+        seen=metrics.see(s, steady, 0.0, steady.lagged_ay),
+        tally=metrics.Tally(),
+        scores=scores,
+        done=0.0,
+        sound=1.0,
+    )
+
+    tally, scores, before = (
+        _slots("tally", metrics.Tally()),
+        _slots("scores", scores),
+        _slots("seen", metrics.Seen()),
+    )
+    seen = metrics.see(s, state, time, ay)
+    now, ended, stopped = metrics.cut_at_end(s, before, seen, step)
+    moment = Moment(before, now, control.decision.acting, control.actuators, control.belief.friction.estimate)
+    finite = abs(seen.speed + state.yaw_rate + seen.offset + sum(state.spin)) < math.inf
+    finish = _advance(s, state) | _assign(
+        step=step + 1.0,
+        seen=seen,
+        tally=metrics.count(s, tally, before, now, ended, stopped),
+        scores=tuple(score.update(s, moment) for score in scores),
+        done=indicator(ended | negate(finite)),
+        sound=update_when(negate(finite), 0.0, variable("sound", Pace.STEP)),
+    )
+
+    reported = metrics.report(s, tally)
+    for score in scores:
+        reported |= score.report(s, tally.ending)
+    return Run(
+        start=start | control_start,
+        sense=control.sense(_measurable(state, ax, ay, steer_angle(s, held, time))),
+        custom=control.custom(),
+        act=control.act() | _assign(hands=keep_lane(s, hands, state, time)),
+        stage=_stage(s, state, held, step),
+        finish=finish,
+        signals=signals(s, state, held, control.belief, control.decision.acting, time),
+        metrics=_assign(**reported),
+        sound=variable("sound", Pace.STEP),
+    )
+
+
+def _measurable(state: State, ax: Real, ay: Real, steer: Real) -> Measured:
+    return Measured(state.spin, state.yaw_rate, ax, ay, steer)
+
+
+def _stage(s: Scenario, state: State, held: Held, step: Node) -> Assignments:
+    at, weight, next_at = ARGUMENTS
+    probe, total = _slots("probe", State(), Pace.STAGE), _slots("total", State(), Pace.STAGE)
+    # Time comes from the step count, since a running sum would drift.
+    inputs = inputs_at(s, held, (step + at) * s.solver.step)
+    response = respond(s, probe, inputs)
+    rates = tamed_rates(s, probe, inputs, response)
+    reach = next_at * s.solver.step
+    kept = _slots("acceleration", (0.0, 0.0))
+    return _assign(
+        total=map_leaves(lambda so_far, rate: so_far + rate * weight, total, rates),
+        probe=map_leaves(lambda value, rate: value + rate * reach, state, rates),
+        acceleration=map_leaves(
+            lambda new, old: where(at <= 0.0, new, old), (response.ax, response.ay), kept
+        ),
+    )
+
+
+def _advance(s: Scenario, state: State) -> Assignments:
+    moves = map_leaves(lambda rate: rate * s.solver.step, _slots("total", State(), Pace.STAGE))
+    if s.solver.precision == "float32":
+        # Kahan's summation: a step's move is only a few hundred times the rounding of a position.
+        moves = map_leaves(lambda move, lost: move + lost, moves, _slots("carry", State()))
+    moved = map_leaves(lambda value, move: value + move, state, moves)
+    lost = map_leaves(lambda move, new, old: move - (new - old), moves, moved, state)
+    cos, sin = moved.direction
+    to_unit_length = 1.5 - 0.5 * (cos * cos + sin * sin)
+    moved = moved._replace(direction=Turn(cos * to_unit_length, sin * to_unit_length))
+    return _assign(state=moved, probe=moved, total=_ZERO, carry=lost)
+
+
+class _Control:
+    """The control unit's slots, and its part in each program."""
+
+    def __init__(self, s: Scenario, time: Node) -> None:
+        self.s, self.time = s, time
+        file = s.controller.custom.file
+        self.first_reply = Reply(state=declared_in(file).state) if file else Reply()
+        self.reply = _slots("reply", self.first_reply)
+        self.belief = _slots("belief", unit.Belief())
+        self.decision = _slots("decision", unit.Decision())
+        self.wait = variable("wait", Pace.STEP)
+        self.due = self.wait < 0.5
+        self.steps_per_sample = floor(s.controller.sample_time / s.solver.step + 0.5)
+        self.next_decision = unit.decide(s, self.decision, self.belief, self.reply, time)
+        # An actuator that nothing ever commands is left out of the equations.
+        self.actuators = map_leaves(
+            lambda slot, command: 0.0 if is_off(command) else slot,
+            _slots("actuators", Action()),
+            self.next_decision.action,
+        )
+
+    def start(self, steady: Measured) -> tuple[Assignments, Real]:
+        """The first values, and whether the unit would leave steady running alone."""
+        s = self.s
+        belief = unit.start_belief(s, steady)
+        decision = unit.decide(s, unit.Decision(), belief, Reply(), 0.0)
+        idle = True
+        if s.controller.runs:
+            idle = (decision.acting < 0.5) & unit.sleeps_through_steady_running(s)
+        waiting = unit.Decision(limiters=decision.limiters)
+        sensed = unit.sensed(s, belief, 0.0)
+        return _assign(
+            belief=belief, decision=waiting, actuators=Action(), reply=self.first_reply, sensed=sensed
+        ), idle
+
+    def first_wait(self, first_step: Real) -> Real:
+        """Samples fall on multiples of the sample time, however much of the run is skipped."""
+        return -floor((0.5 - first_step) / self.steps_per_sample) * self.steps_per_sample - first_step
+
+    def sense(self, true: Measured) -> Assignments:
+        belief = unit.sense(self.s, self.belief, true, self.time)
+        sensed = unit.sensed(self.s, belief, self.time)
+        return _assign(
+            belief=update_when(self.due, belief, self.belief),
+            sensed=update_when(self.due, sensed, _slots("sensed", sensed)),
+        )
+
+    def custom(self) -> Assignments:
+        custom = self.s.controller.custom
+        if custom.file is None:
+            return {}
+        sensed = _slots("sensed", unit.sensed(self.s, self.belief, self.time))
+        replies = dict(named_leaves("reply", self.reply))
+        everything = sum(
+            (*dict(named_leaves("", sensed)).values(), *replies.values(), *custom.gains.values()), self.wait
+        )
+        return dict.fromkeys(replies, everything)
+
+    def act(self) -> Assignments:
+        decision = update_when(self.due, self.next_decision, self.decision)
+        return _assign(
+            decision=decision,
+            actuators=unit.follow(self.s, self.actuators, decision.action),
+            wait=where(self.due, self.steps_per_sample, self.wait) - 1.0,
+        )

@@ -1,0 +1,137 @@
+"""The control unit: each sample it senses, then decides; every step its actuators follow."""
+
+from typing import NamedTuple
+
+from campaign.physics.control.anti_lock import Limiter, limit_slip
+from campaign.physics.control.custom import Reply, Sensed
+from campaign.physics.control.esc import stabilising_torques
+from campaign.physics.control.friction import Friction, estimate_friction
+from campaign.physics.control.observer import Motion, hub_velocities, observe, rolling_speeds, start_observer
+from campaign.physics.control.sensors import Measured, SensorMemory, biased, is_noisy, measure, start_sensors
+from campaign.physics.inputs import Action, brake_demand, driver_brake_torques
+from campaign.physics.maths import Real, atan2, clip, indicator, is_off, lag_fraction, maximum, minimum, where
+from campaign.physics.scenario import Scenario
+from campaign.physics.trees import map_leaves
+from campaign.physics.vehicle import NO_WHEEL, PerWheel
+
+
+class Belief(NamedTuple):
+    sensors: SensorMemory = SensorMemory()
+    measured: Measured = Measured()
+    motion: Motion = Motion()
+    friction: Friction = Friction()
+
+
+class Decision(NamedTuple):
+    limiters: tuple[Limiter, ...] = (Limiter(),) * 4
+    action: Action = Action()
+    acting: Real = 0.0
+
+
+def known_flat(s: Scenario, time: Real) -> PerWheel:
+    """1 for the burst wheel once the controllers have been told of it."""
+    delay = s.controller.detection_delay
+    if delay is None:
+        return NO_WHEEL
+    return s.blowout.on_burst_wheel(indicator(time > s.blowout.time + delay - s.solver.step / 2))
+
+
+def start_belief(s: Scenario, steady: Measured) -> Belief:
+    measured = biased(s.sensors, steady)
+    friction = Friction(s.controller.estimator.initial)
+    return Belief(start_sensors(s.sensors, steady), measured, start_observer(s, measured), friction)
+
+
+def sense(s: Scenario, belief: Belief, true: Measured, time: Real) -> Belief:
+    measured, sensors = measure(s.sensors, s.controller.sample_time, belief.sensors, true)
+    flat = known_flat(s, time)
+    motion = observe(s, belief.motion, measured, flat, braking=brake_demand(s, time) > 0.0)
+    friction = belief.friction
+    if s.controller.estimator.enabled:
+        friction = estimate_friction(s, friction, motion, measured, flat)
+    return Belief(sensors, measured, motion, friction)
+
+
+def sensed(s: Scenario, belief: Belief, time: Real) -> Sensed:
+    measured, motion = belief.measured, belief.motion
+    return Sensed(
+        time=time,
+        sample_time=s.controller.sample_time,
+        wheel_speed=measured.wheel_speed,
+        yaw_rate=measured.yaw_rate,
+        longitudinal_acceleration=measured.ax,
+        lateral_acceleration=measured.ay,
+        steer=measured.steer,
+        brake_demand=brake_demand(s, time),
+        speed=motion.speed,
+        sideslip=atan2(motion.lateral_velocity, motion.speed),
+        wanted_yaw_rate=motion.wanted_yaw_rate,
+        friction=belief.friction.estimate,
+        known_flat=known_flat(s, time),
+    )
+
+
+def decide(s: Scenario, decision: Decision, belief: Belief, reply: Reply, time: Real) -> Decision:
+    controller, flat = s.controller, known_flat(s, time)
+    most = controller.actuator.torque_limit
+    stabilising = NO_WHEEL
+    if controller.esc.enabled:
+        stabilising = stabilising_torques(s, belief.motion, belief.measured, belief.friction.estimate, flat)
+    own_brake = own_drive = NO_WHEEL
+    own_steer = 0.0
+    if controller.custom.file is not None:
+        own_brake = tuple(clip(-torque, 0.0, most) for torque in reply.torques)
+        own_drive = tuple(clip(torque, 0.0, most) for torque in reply.torques)
+        own_steer = clip(reply.steer, -controller.actuator.steer_limit, controller.actuator.steer_limit)
+
+    added = tuple(
+        a + b if is_off(a) or is_off(b) else minimum(a + b, most)
+        for a, b in zip(stabilising, own_brake, strict=True)
+    )
+    limiters, brake = decision.limiters, added
+    if controller.abs.enabled or controller.esc.enabled:
+        limiters, brake = _within_grip(s, limiters, belief, added, time)
+    throttle_cut = indicator(sum(stabilising) > 0.0)
+    effort = sum(map(abs, (*brake, *own_drive, own_steer))) + throttle_cut
+    return Decision(limiters, Action(brake, own_drive, throttle_cut, own_steer), indicator(effort > 0.0))
+
+
+def _within_grip(
+    s: Scenario, limiters: tuple[Limiter, ...], belief: Belief, added: PerWheel, time: Real
+) -> tuple[tuple[Limiter, ...], PerWheel]:
+    """The limiters, and the change to the driver's brake torques that they leave."""
+    pedal = driver_brake_torques(s, time)
+    allowed = list(pedal)
+    if s.controller.abs.enabled:
+        # Select-low: neither rear wheel brakes harder than the other can, which keeps the tail in line.
+        for wheel, other in ((2, limiters[3]), (3, limiters[2])):
+            allowed[wheel] = where(other.active > 0.5, minimum(pedal[wheel], other.torque), pedal[wheel])
+    rolling = rolling_speeds(s, belief.measured, known_flat(s, time))
+    hubs = hub_velocities(s, belief.motion, belief.measured)
+    limiters = tuple(
+        limit_slip(s, limiters[i], allowed[i] + added[i], rolling[i], hubs[i][0]) for i in range(4)
+    )
+    changes = (
+        where(limiters[i].active > 0.5, limiters[i].torque - pedal[i], allowed[i] - pedal[i] + added[i])
+        for i in range(4)
+    )
+    # Without ABS, only what the controllers added may be taken away again.
+    return limiters, tuple(change if s.controller.abs.enabled else maximum(change, 0.0) for change in changes)
+
+
+def follow(s: Scenario, actuators: Action, action: Action) -> Action:
+    """The actuators one step later."""
+    fraction = lag_fraction(s.solver.step, s.controller.actuator.lag)
+
+    def move(position: Real, target: Real) -> Real:
+        # A decay is cut off before it reaches subnormal numbers, which are slow.
+        gap = target - position
+        return where(abs(gap) < 1e-20, target, position + gap * fraction)
+
+    return map_leaves(move, actuators, action)
+
+
+def sleeps_through_steady_running(s: Scenario) -> bool:
+    """Whether a unit that does not act on the trim would stay as it is until something happens."""
+    controller = s.controller
+    return controller.custom.file is None and not controller.estimator.enabled and not is_noisy(s.sensors)

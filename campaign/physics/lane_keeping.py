@@ -1,0 +1,47 @@
+"""The preview driver: single-point preview, with the line's own curvature fed forward."""
+
+from typing import NamedTuple
+
+from campaign.physics import course
+from campaign.physics.bicycle import steer_per_curvature
+from campaign.physics.chassis import State
+from campaign.physics.maths import Real, clip, lag_fraction, maximum, where
+from campaign.physics.scenario import Scenario
+
+_NEAREST_LOOK = 4.0
+"""Metres. At a crawl the driver still looks beyond the bonnet."""
+_CAR_RESPONSE_TIME = 0.05
+
+
+class Hands(NamedTuple):
+    """Road-wheel angles, relative to the trim."""
+
+    wanted: Real = 0.0
+    angle: Real = 0.0
+
+
+def keep_lane(s: Scenario, hands: Hands, state: State, time: Real) -> Hands:
+    """The hands one step later."""
+    steering, step = s.driver.steering, s.solver.step
+    if steering.model == "hold":
+        return hands
+    wanted = clip(_correction(s, state) * steering.gain, -steering.angle_limit, steering.angle_limit)
+    if s.blowout.corner != "none":
+        since_blowout = time - s.blowout.time + step / 2
+        wanted = where((since_blowout > 0.0) & (since_blowout < steering.reaction_time), hands.wanted, wanted)
+    most = steering.rate_limit * step
+    move = (wanted - hands.angle) * lag_fraction(step, steering.lag)
+    return Hands(wanted, hands.angle + clip(move, -most, most))
+
+
+def _correction(s: Scenario, state: State) -> Real:
+    """The steering, beyond the trim, for an arc that meets the line at the preview point."""
+    steering, lane = s.driver.steering, s.lane
+    speed = maximum(state.vx, 1.0)
+    here = course.line(s, state.station)
+    ahead = course.line(s, state.station + speed * (steering.lag + _CAR_RESPONSE_TIME))
+    drift = lane.across(state.x, state.y, *state.direction.forwards(state.vx, state.vy)) / speed - here.slope
+    per_look = 1.0 / maximum(speed * steering.preview_time, _NEAREST_LOOK)
+    miss_angle = (lane.offset(state.x, state.y) - here.offset) * per_look + drift
+    curvature = lane.curvature + ahead.curvature - 2.0 * miss_angle * per_look
+    return curvature * steer_per_curvature(s, speed) - lane.curvature * steer_per_curvature(s, s.speed)
