@@ -29,5 +29,6 @@ def plot_comparison(comparison: Comparison, *, before: Comparison | None = None)
         axes.set_title(f"{name.replace('_', ' ').capitalize()} ({note})", fontsize=10, loc="left")
         axes.set(ylabel=unit, xlabel="time [s]" if position >= len(comparison.model) - columns else "")
         axes.grid(alpha=0.3)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
+    lines = max((axes.lines for axes in figure.axes), key=len)
+    figure.legend(handles=list(lines), loc="outside upper center", ncols=3, frameon=False)
     return figure

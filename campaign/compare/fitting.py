@@ -117,7 +117,8 @@ def fit(
     matched = _matched(before, signals)
 
     def residuals(points: Array) -> Array:
-        modelled, _ = responses(runs(points), matched, recording.time)
+        # All the signals, since asking for fewer would compile a second kernel.
+        modelled, _ = responses(runs(points), tuple(before.model), recording.time)
         errors = []
         for signal in matched:
             recorded = recording.signals[signal]

@@ -46,18 +46,26 @@ def representative_cells(
     varying: Sequence[Varying], dims: tuple[str, ...], shape: tuple[int, ...]
 ) -> NDArray[np.intp]:
     options = [representative_positions(varying, *dimension) for dimension in zip(dims, shape, strict=True)]
-    return cells_at(options, shape, _MOST_CELLS)
+    cells = [cells_at(options, shape, _MOST_CELLS)]
+    # A key's effect shows only between two values of it.
+    for one in varying:
+        if one.dimension:
+            stride = math.prod(shape[dims.index(one.dimension) + 1 :])
+            cells.append(stride * np.unique(one.values, return_index=True)[1][:2])
+    return np.unique(np.concatenate(cells))
 
 
 def representative_normals(sampled: Sequence[Varying]) -> Array:
-    """Rows of normals that land in the middle of every part of every mixture."""
+    """Rows of normals that land in the middle of every part of every mixture, and one off the middle."""
     options = []
     for one in sampled:
         middles = set()
         for weights in (np.array(each.distribution.weights) for each in one.sampled):
             middles.update(np.clip(np.cumsum(weights) - weights / 2, 1e-15, 1 - 1e-15).tolist())
         options.append(np.array([NormalDist().inv_cdf(middle) for middle in sorted(middles)]))
-    return np.column_stack(combinations(options, _MOST_NORMALS)) if options else np.zeros((1, 0))
+    if not options:
+        return np.zeros((1, 0))
+    return np.vstack([np.column_stack(combinations(options, _MOST_NORMALS)), np.full(len(options), 0.5)])
 
 
 def extreme_normals(count: int, columns: Sequence[int], radius: float) -> Array:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from campaign.design import Design, probes
+from campaign.engine.survey import Survey, survey
 from campaign.engine.table import Table, resolve
 from campaign.errors import InputError, InputWarning
 from campaign.physics.declare import values_of
@@ -38,7 +39,17 @@ def check(spec: Spec, draft: Draft) -> None:
     checker = _Checker(spec, design, draft)
     for message in checker.broken(RULES, _RULE_RADIUS):
         raise InputError(message)
-    for message in [*checker.broken(CAUTIONS, _CAUTION_RADIUS), *checker.tyre_cautions()]:
+    try:
+        applying = survey(checker.probe)
+    except InputError as error:
+        raise checker.blame(error) from None
+    for signal in spec.trace.signals if spec.trace else ():
+        if signal not in applying.signals:
+            raise draft.settings["trace"]["signals"].error(
+                f"no run here has {signal}: remove it, or turn on what gives it"
+            )
+    cautions = [*checker.broken(CAUTIONS, _CAUTION_RADIUS), *checker.tyre_cautions(), *checker.idle(applying)]
+    for message in cautions:
         warnings.warn(message, InputWarning, stacklevel=3)
 
 
@@ -153,6 +164,34 @@ class _Checker:
             detail += ", which can be drawn: `min` and `max` truncate a distribution"
         node = next((self.nodes[key] for key in rule.keys if key in self.nodes), self.draft.root)
         return node.message(f"{rule.message} (with {detail})" if detail else rule.message)
+
+    def idle(self, applying: Survey) -> Iterator[str]:
+        """Keys that are varied and events that are asked for, to no effect."""
+        searched = [self.spec.boundary.search] if self.spec.boundary else []
+        varied = [
+            key for key, one in self.design.varying.items() if one.sampled or len(np.unique(one.values)) > 1
+        ]
+        for key in varied + searched:
+            if key not in applying.keys:
+                yield self.nodes[key].message(
+                    "varied, but it has no effect in this scenario: turn on what uses it, or fix it"
+                )
+        for name, event in self.spec.events.items():
+            for metric in event.metrics:
+                if metric not in applying.metrics:
+                    yield self.draft.settings["events"][name].message(
+                        f"no run here has {metric}, so it is always missing"
+                    )
+        samples = self.design.samples or 1
+        if samples > 1 and not self.design.random_keys and not self._has_noise():
+            yield self.draft.sections["random"].message(
+                "nothing is sampled, so all samples are alike: add `vary`"
+            )
+
+    def _has_noise(self) -> bool:
+        twice = self.probe.take(np.tile(np.arange(self.probe.size), 2))
+        seeds = {"sensors.seed": np.arange(twice.size, dtype=float)}
+        return "sensors.seed" in survey(Table(twice.size, twice.columns | seeds)).keys
 
     def tyre_cautions(self) -> list[str]:
         return list(dict.fromkeys(text for scenario in self.probed for text in tyre_cautions(scenario.tyre)))

@@ -102,7 +102,7 @@ class Spec:
     def metrics(self) -> tuple[str, ...]:
         """The metrics that apply to some run."""
         from campaign.design import Design
-        from campaign.engine.batch import survey
+        from campaign.engine.survey import survey
 
         applying = survey(Design(self).probe()).metrics
         return tuple(name for name in METRICS if name in applying)

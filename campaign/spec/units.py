@@ -28,6 +28,23 @@ _ANY_CASE = {
 }
 # A bare 120 or 5 is far more often km/h or degrees than SI, so these are never guessed.
 _NEVER_BARE = ("m/s", "m/s^2", "rad", "rad/s", "Pa")
+_OTHER_KINDS = (
+    "",
+    "s",
+    "Hz",
+    "1/s^2",
+    "m",
+    "m^2",
+    "kg",
+    "kg*m^2",
+    "N",
+    "N*m",
+    "N/m",
+    "N/rad",
+    "rad/s^2",
+    "W",
+    "K",
+)
 
 
 class Unit(NamedTuple):
@@ -101,7 +118,9 @@ def read_unit(text: str, target: str, like: str = "") -> Unit:
 
 
 def is_unit(text: str) -> bool:
-    return any(_parse(reading) for reading in _readings(text))
+    """Whether this is a unit of something in vehicle dynamics. To Pint, `L1` and `FL` are volumes."""
+    roots = [_known(unit)[2] for unit in _NEVER_BARE + _OTHER_KINDS]
+    return any(parsed[2] in roots for reading in _readings(text) if (parsed := _parse(reading)))
 
 
 def factor(unit: str, target: str) -> float:

@@ -166,6 +166,38 @@ def test_a_distribution_is_cut_at_the_range_when_that_loses_next_to_nothing(read
     assert spec.random.vary["blowout.tau"].distribution.support[0] > 0
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("grid:\n  tyre.unitire_e: [0, 1]", "spec.yaml:2: tyre.unitire_e: varied, but it has no effect"),
+        ("grid: {driver.reaction_time: [1, 2]}", "driver.reaction_time: .*no effect"),
+        ("grid: {tyre.unitire_cubic: [no, yes]}", "tyre.unitire_cubic: .*no effect"),
+        ("scenario: {blowout.corner: none}\ncases: {a: {blowout.tau: 1}, b: {}}", "blowout.tau: .*no effect"),
+        (SAMPLED + "controller.esc.gain: {uniform: [1, 2]}", "controller.esc.gain: .*no effect"),
+        ("events: {hit: cones_hit > 0}", "events.hit: no run here has cones_hit"),
+        ("random: {samples: 5}", "nothing is sampled"),
+    ],
+)
+def test_what_has_no_effect_warns(read, text, message):
+    with pytest.warns(InputWarning, match=message):
+        read(text)
+
+
+@pytest.mark.filterwarnings("error::campaign.InputWarning")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "grid: {tyre.unitire_e: [0, 1], tyre.model: [dugoff, unitire]}",
+        "grid: {driver.reaction_time: [1, 2], driver.brake: [0, 0.3 g]}",
+        "grid: {blowout.preset: [default, collapse], tyre.size: [205/55R16, 245/45R18]}",
+        "grid: {solver.step: [1 ms, 2 ms], solver.method: [rk4, heun], duration: [4, 5], road.mu_split: [0]}",
+        "scenario: {controller.esc.enabled: on, sensors.yaw_rate.noise: 1 deg/s}\nrandom: {samples: 5}",
+    ],
+)
+def test_what_has_an_effect_in_some_run_does_not(read, text):
+    assert read(text).metrics
+
+
 def test_a_blowout_too_late_warns(read):
     with pytest.warns(InputWarning, match="spec.yaml:2: blowout.time: the run ends before the tyre bursts"):
         read("grid:\n  blowout.time: [1 s, 9 s]")

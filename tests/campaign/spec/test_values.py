@@ -6,6 +6,8 @@ from campaign import InputError, load
 from campaign.physics.scenario import PARAMETERS
 from campaign.spec.values import read_amount, show
 
+pytestmark = pytest.mark.filterwarnings("ignore:tyre.pressure has no effect")
+
 
 def value(key, raw):
     return load({"scenario": {key: raw}}).scenario[key]

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from campaign import InputError
+from campaign.compare import read_recording
+
+CLEAN = "time [s],steer [deg],longitudinal_velocity [m/s],yaw_rate [deg/s],lateral_acceleration [m/s^2]\n"
+CLEAN += "0,0,20,0,0\n0.5,1.5,20,9,4.905\n"
+CARSIM = "Time,Steer_L1,Steer_R1,Steer_SW,Vx,AVz,Ay,Roll\n0,0,0,0,72,0,0,0\n0.5,1.6,1.4,24,72,9,0.5,1\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        (tmp_path / "drive.csv").write_text(text, encoding="utf-8")
+        return read_recording(tmp_path / "drive.csv", **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (CARSIM, {}),
+        ("Run 12\n" + CARSIM.replace(",", ";").replace(".", ","), {}),
+        (CARSIM.replace("1.6,1.4", "7,7"), {"steering_ratio": 16}),
+        ("t_ms,delta_deg,Vx [m/s],yaw_rate_degps,ay_g\n7000,0,20,0,0\n7500,1.5,20,9,0.5", {}),
+        (
+            "Zeit,delta (°),vx (km/h),GyroZ,Ay,beta\n0,0,72,0,0,1\n0.5,1.5,72,-9,0.5,1",
+            {"columns": {"time": "zeit", "yaw_rate": "-GyroZ [deg/s]", "sideslip": ""}},
+        ),
+    ],
+)
+def test_other_names_and_units_give_the_clean_signals(read, text, options):
+    recording, clean = read(text, **options), read(CLEAN)
+    assert list(recording.time) == [0, 0.5]
+    assert recording.signals.keys() == clean.signals.keys()
+    for name, values in clean.signals.items():
+        np.testing.assert_allclose(recording.signals[name], values)
+
+
+def test_the_path_is_moved_to_start_at_the_origin_along_x(read):
+    signals = read("t,x,y,heading [deg]\n0,5,5,180\n1,-5,4,-170").signals
+    np.testing.assert_allclose([signals[name][1] for name in ("x", "y", "heading")], [10, 1, 10])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("t,vx\n0,20\n1,20", "vx: needs a unit"),
+        ("t,AVz\n0,1\n1,2\n1,3", "drive.csv:4: time must rise"),
+        ("Zeit,AVz\n0,1\n1,2", "--column time=HEADER"),
+        ("Time,Roll\n0,1\n1,2", "no signal to compare"),
+        ("Time,Steer_SW,AVz\n0,1,1\n1,2,2", "give --steering-ratio"),
+    ],
+)
+def test_what_cannot_be_mapped_says_how_to_map_it(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
