@@ -1,6 +1,10 @@
+import os
 from pathlib import Path
 
 import pytest
+
+# The problems here are small, and BLAS threads only fight the other test processes for the cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")

@@ -44,7 +44,7 @@ def prepare(table: Table, trace: Trace | None = None) -> None:
 
 
 def evaluate(table: Table, trace: Trace | None = None) -> dict[str, NDArray[Any]]:
-    """`status` and every metric, for each run; with `trace`, also `trace_SIGNAL` as (runs, samples[, wheels]).
+    """`status` and every metric, by run; with `trace`, also `trace_SIGNAL` as (runs, samples[, wheels]).
 
     All is NaN where the status is not OK, and a trace is NaN after its run has ended.
     """

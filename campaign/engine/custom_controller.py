@@ -1,6 +1,7 @@
 """Compiling the user's controller with Numba, as one more program in the step."""
 
 import collections
+import functools
 import linecache
 import re
 import traceback
@@ -45,11 +46,9 @@ def compile_controller(custom: Custom, rows: dict[str, int], precision: str) -> 
     """Run the user's file, and return the address of a program that calls `control` for each lane."""
     assert custom.file is not None
     file, declared = custom.file, declared_in(custom.file)
-    gains = collections.namedtuple("Gains", declared.gains)  # type: ignore[misc]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", NumbaWarning)
-        control = _load(file)
-        _check(file, control, (Sensed(), declared.state, gains(**declared.gains)))
+        control, gains = _checked_function(file)
         scope = {
             "control": control,
             "Gains": gains,
@@ -60,7 +59,7 @@ def compile_controller(custom: Custom, rows: dict[str, int], precision: str) -> 
         exec(_source(Reply(state=declared.state), gains._fields, rows, precision), scope)
         pointer = numba.types.CPointer(numba.from_dtype(np.dtype(precision)))
         signature = numba.int64(pointer, numba.int64, numba.int64, *[numba.float64] * 3)
-        program = numba.cfunc(signature, error_model="numpy")(scope["program"])
+        program: Any = numba.cfunc(signature, error_model="numpy")(scope["program"])
     _compiled.append(program)
     if not re.search(r"(store|masked\.store)[^\n]*<\d+ x (double|float)>", program.inspect_llvm()):
         message = (
@@ -95,6 +94,16 @@ def _source(reply: Reply, gains: tuple[str, ...], rows: dict[str, int], precisio
     )
 
 
+@functools.lru_cache(maxsize=32)
+def _checked_function(file: File) -> tuple[Any, Any]:
+    """`control` and the type of its gains."""
+    declared = declared_in(file)
+    gains: Any = collections.namedtuple("Gains", declared.gains)  # type: ignore[misc]
+    control = _load(file)
+    _check(file, control, (Sensed(), declared.state, gains(**declared.gains)))
+    return control, gains
+
+
 def _load(file: File) -> Any:
     linecache.cache[file.name] = (len(file.text), None, file.text.splitlines(keepends=True), file.name)
     scope: dict[str, Any] = {"__name__": "controller"}
@@ -113,6 +122,14 @@ def _load(file: File) -> Any:
     return scope[FUNCTION]
 
 
+def _is_number(kind: Any) -> bool:
+    return isinstance(kind, numba.types.Float | numba.types.Integer | numba.types.Boolean)
+
+
+def _is_tuple(kind: Any, length: int) -> bool:
+    return isinstance(kind, numba.types.BaseTuple) and len(kind) == length
+
+
 def _check(file: File, control: Any, arguments: tuple[Any, ...]) -> None:
     """Compile the function by itself, so that a fault is put down to the user's line."""
     declared = declared_in(file)
@@ -121,6 +138,8 @@ def _check(file: File, control: Any, arguments: tuple[Any, ...]) -> None:
         control.compile(signature)
     except Exception as error:
         text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+        text = re.sub(r"of type Sensed\(.*", f"of sensed, which has {', '.join(Sensed._fields)}", text)
+        text = re.sub(r"of type Gains\(.*", "of gains; add it to GAINS", text)
         line = re.search(rf'{re.escape(file.name)}(?:", line | \()(\d+)', text)
         causes = [
             part for part in text.splitlines() if part.strip() and not part.startswith("Failed in nopython")
@@ -130,20 +149,9 @@ def _check(file: File, control: Any, arguments: tuple[Any, ...]) -> None:
             f"{place}: cannot be compiled: {causes[0].strip() if causes else repr(error)}"
         ) from None
 
-    def is_numbers(kind: Any, count: int) -> bool:
-        return isinstance(kind, numba.types.BaseTuple) and len(kind) == count and all(map(is_number, kind))
-
-    def is_number(kind: Any) -> bool:
-        return isinstance(kind, numba.types.Float | numba.types.Integer | numba.types.Boolean)
-
     reply = control.overloads[signature].signature.return_type
-    whole = isinstance(reply, numba.types.BaseTuple) and len(reply) == 3
-    if not (
-        whole
-        and is_numbers(reply[0], 4)
-        and is_number(reply[1])
-        and is_numbers(reply[2], len(declared.state))
-    ):
+    shaped = _is_tuple(reply, 3) and _is_tuple(reply[0], 4) and _is_tuple(reply[2], len(declared.state))
+    if not (shaped and all(map(_is_number, (*reply[0], reply[1], *reply[2])))):
         raise InputError(
             f"{file.name}:{declared.line}: `{FUNCTION}` must return (torques, steer, state): a tuple of four "
             f"numbers, a number, and a tuple of {len(declared.state)} like STATE"

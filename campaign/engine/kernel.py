@@ -73,8 +73,11 @@ class Kernel:
             writes, reads, self.precision, program[DONE].operands[0] if DONE in program else None
         )
 
+    def trim(self, numbers: dict[str, Real], size: int) -> NDArray[np.float64]:
+        return solve_trim(self.residuals, numbers, size, curved=not is_off(self.plan.scenario.lane.curvature))
+
     def run(self, numbers: dict[str, Real], size: int, interval: float = 1.0, samples: int = 0) -> Outcome:
-        unknowns = solve_trim(self.residuals, numbers, size, not is_off(self.plan.scenario.lane.curvature))
+        unknowns = self.trim(numbers, size)
         trimmed = np.flatnonzero(~np.isnan(unknowns[0]))
         values: dict[str, Any] = numbers | dict(zip(UNKNOWNS, unknowns, strict=True))
         if len(trimmed) < size:

@@ -48,7 +48,7 @@ class Effort(NamedTuple):
             active_time=self.active_time + self.acting * elapsed,
             impulse=self.impulse + self.added_torque * elapsed,
             acting=moment.acting,
-            added_torque=sum(maximum(torque, 0.0) for torque in moment.actuators.brake_torque),
+            added_torque=sum(moment.actuators.brake_torque),
         )
 
     def report(self, s: Scenario, ending: Ending) -> dict[str, Real]:

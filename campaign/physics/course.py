@@ -1,4 +1,4 @@
-"""The double lane change, laid out as in ISO 3888-2, first to the left: its cones and the line through them."""
+"""The double lane change, laid out as in ISO 3888-2, left first: its cones and the line through them."""
 
 import math
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _CONES_PER_SIDE = 5
 CONES = 6 * _CONES_PER_SIDE
 
 # Where the driver's two changes of lane start and end, in metres into the course.
-_OUT, _BACK = (8.0, 29.0), (32.0, 53.0)
+_OUT, _BACK = (11.0, 27.0), (35.0, 51.0)
 
 
 class Gate(NamedTuple):

@@ -17,7 +17,8 @@ class Action(NamedTuple):
     """What controllers change."""
 
     brake_torque: PerWheel = NO_WHEEL
-    """Added to the driver's; negative releases it."""
+    brake_release: PerWheel = NO_WHEEL
+    """The fraction of the driver's brake torque that is taken away."""
     drive_torque: PerWheel = NO_WHEEL
     throttle_cut: Real = 0.0
     steer: Real = 0.0
@@ -74,16 +75,14 @@ def inputs_at(s: Scenario, held: Held, time: Real) -> Inputs:
     action = held.action
     drive = throttle(s, time) * (held.trim.drive_torque * (1.0 - action.throttle_cut))
     drive_shares = shares(s.vehicle.drive_front_share)
-    brakes = zip(driver_brake_torques(s, time), action.brake_torque, strict=True)
+    brakes = zip(driver_brake_torques(s, time), action.brake_release, action.brake_torque, strict=True)
     return Inputs(
         time=time,
         steer=turn(steer_angle(s, held, time)),
         drive_torque=tuple(
             drive * share + extra for share, extra in zip(drive_shares, action.drive_torque, strict=True)
         ),
-        brake_torque=tuple(
-            pedal if is_off(extra) else maximum(pedal + extra, 0.0) for pedal, extra in brakes
-        ),
+        brake_torque=tuple(pedal * (1.0 - release) + extra for pedal, release, extra in brakes),
         deflation=s.blowout.deflation(time),
     )
 

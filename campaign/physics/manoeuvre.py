@@ -8,7 +8,7 @@ from campaign.physics.declare import DEGREE, G, choice, number
 from campaign.physics.maths import Real, clip, maximum, ramp, seldom, sin
 
 _IMPLIED: dict[str, dict[str, Any]] = {
-    "double_lane_change": {"driver.steering.model": "preview", "driver.steering.preview_time": 0.7},
+    "double_lane_change": {"driver.steering.model": "preview", "driver.steering.preview_time": 0.6},
     "braking": {"driver.brake": G},
 }
 

@@ -97,4 +97,5 @@ def lag_fraction(interval: Real, lag: Real) -> Real:
 
 def beyond(value: Real, threshold: Real) -> Real:
     """The part of `value` outside ±threshold."""
-    return value - clip(value, -threshold, threshold)
+    # Not just the difference: a fused multiply-add would leave a rounding error where zero is meant.
+    return where(abs(value) > threshold, value - clip(value, -threshold, threshold), 0.0)

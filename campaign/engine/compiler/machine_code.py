@@ -36,11 +36,9 @@ def cache_folder() -> Path:
 
 def processor() -> tuple[str, str]:
     """The name and features to compile for: this machine's, unless Numba's settings name others."""
-    features = numba.config.CPU_FEATURES
-    return (
-        numba.config.CPU_NAME or llvm.get_host_cpu_name(),
-        get_host_cpu_features() if features is None else features,
-    )
+    settings: Any = numba.config
+    features = get_host_cpu_features() if settings.CPU_FEATURES is None else settings.CPU_FEATURES
+    return settings.CPU_NAME or llvm.get_host_cpu_name(), features
 
 
 def _target() -> llvm.TargetMachine:
@@ -111,12 +109,9 @@ def work_array(groups: int, rows: int, precision: str) -> NDArray[Any]:
     return memory[start : start + size].view(precision).reshape(groups, rows, lanes_of(precision))
 
 
-@intrinsic
-def call_program(
+def _call_program(
     typing: Any, address: Any, work: Any, groups: Any, stride: Any, a: Any, b: Any, c: Any
 ) -> Any:
-    """Call compiled vector code from Numba. `work` is the array's address."""
-
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         integer, double, pointer = ir.IntType(64), ir.DoubleType(), ir.IntType(8).as_pointer()
         kind = ir.FunctionType(integer, [pointer, integer, integer, double, double, double])
@@ -124,6 +119,10 @@ def call_program(
         return builder.call(function, [builder.inttoptr(arguments[1], pointer), *arguments[2:]])
 
     return numba.int64(*[numba.int64] * 4, *[numba.float64] * 3), generate
+
+
+call_program: Callable[..., int] = intrinsic(_call_program)
+"""Calls vector code from Numba, with the program's address and then its arguments."""
 
 
 def loop(function: Callable[..., Any]) -> Callable[..., Any]:

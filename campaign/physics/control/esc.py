@@ -24,7 +24,7 @@ def stabilising_torques(
     demand = beyond(sideslip, esc.sideslip_threshold) * esc.sideslip_gain - yaw_error * esc.gain
     moment = where(motion.speed > _SLOWEST, demand * car.yaw_inertia, 0.0)
 
-    # Braking costs a tyre side grip. That helps at the front against oversteer, at the rear against understeer.
+    # Braking costs a tyre side grip. That helps at the front in oversteer, at the rear in understeer.
     at_front = where(moment * measured.yaw_rate < 0.0, 1.0, 0.0)
     torques = []
     for index, corner in enumerate(car.corners):

@@ -14,12 +14,14 @@ from campaign.physics.vehicle import PerWheel
 
 _WHEEL_TRUST_TIME = 0.05
 _MOST_SPEED_CORRECTION = 5.0
-# Braked wheels all run slow, so they may pull the estimate down no faster than a sensor bias could lift it.
-_MOST_BRAKED_CORRECTION = 0.2
+# Braked wheels all run slow, so they may pull the estimate down only by this fraction of the deceleration.
+_MOST_BRAKED_CORRECTION = 0.02
+_LEAST_BRAKING = 0.5
+"""m/s². Below this deceleration the wheels roll freely, whatever the pedal says."""
 
 # While the car behaves linearly, the bicycle model keeps the integrated sideslip from drifting.
 _LINEAR_YAW_ERROR, _LINEAR_ACCELERATION = 2 * DEGREE, 0.5 * G
-_MODEL_TRUST_TIME, _SLIDING_MODEL_TRUST_TIME = 0.5, 10.0
+_MODEL_TRUST_TIME, _SLIDING_MODEL_TRUST_TIME = 0.5, 60.0
 
 _YAW_RESPONSE_TIME = 0.1
 
@@ -67,8 +69,9 @@ def observe(s: Scenario, motion: Motion, measured: Measured, known_flat: PerWhee
         speed=motion.speed + (measured.ax + yaw_rate * motion.lateral_velocity) * interval,
         lateral_velocity=motion.lateral_velocity + (measured.ay - yaw_rate * motion.speed) * interval,
     )
+    braking = braking & (measured.ax < -_LEAST_BRAKING)
     error = _speed_error(s, predicted, measured, rolling_speeds(s, measured, known_flat), braking)
-    most_down = where(braking, _MOST_BRAKED_CORRECTION, _MOST_SPEED_CORRECTION) * interval
+    most_down = where(braking, -measured.ax * _MOST_BRAKED_CORRECTION, _MOST_SPEED_CORRECTION) * interval
     correction = error * (interval / (interval + _WHEEL_TRUST_TIME))
     speed = predicted.speed + clip(correction, -most_down, _MOST_SPEED_CORRECTION * interval)
 

@@ -1,5 +1,6 @@
 """The control unit: each sample it senses, then decides; every step its actuators follow."""
 
+import math
 from typing import NamedTuple
 
 from campaign.physics.control.anti_lock import Limiter, limit_slip
@@ -9,7 +10,7 @@ from campaign.physics.control.friction import Friction, estimate_friction
 from campaign.physics.control.observer import Motion, hub_velocities, observe, rolling_speeds, start_observer
 from campaign.physics.control.sensors import Measured, SensorMemory, biased, is_noisy, measure, start_sensors
 from campaign.physics.inputs import Action, brake_demand, driver_brake_torques
-from campaign.physics.maths import Real, atan2, clip, indicator, is_off, lag_fraction, maximum, minimum, where
+from campaign.physics.maths import Real, atan2, clip, indicator, is_off, lag_fraction, minimum, where
 from campaign.physics.scenario import Scenario
 from campaign.physics.trees import map_leaves
 from campaign.physics.vehicle import NO_WHEEL, PerWheel
@@ -88,35 +89,36 @@ def decide(s: Scenario, decision: Decision, belief: Belief, reply: Reply, time: 
         a + b if is_off(a) or is_off(b) else minimum(a + b, most)
         for a, b in zip(stabilising, own_brake, strict=True)
     )
-    limiters, brake = decision.limiters, added
+    limiters, release = decision.limiters, NO_WHEEL
     if controller.abs.enabled or controller.esc.enabled:
-        limiters, brake = _within_grip(s, limiters, belief, added, time)
+        limiters, added, release = _within_grip(s, limiters, belief, added, time)
     throttle_cut = indicator(sum(stabilising) > 0.0)
-    effort = sum(map(abs, (*brake, *own_drive, own_steer))) + throttle_cut
-    return Decision(limiters, Action(brake, own_drive, throttle_cut, own_steer), indicator(effort > 0.0))
+    effort = sum((*added, *release, *own_drive)) + abs(own_steer) + throttle_cut
+    action = Action(added, release, own_drive, throttle_cut, own_steer)
+    return Decision(limiters, action, indicator(effort > 0.0))
 
 
 def _within_grip(
     s: Scenario, limiters: tuple[Limiter, ...], belief: Belief, added: PerWheel, time: Real
-) -> tuple[tuple[Limiter, ...], PerWheel]:
-    """The limiters, and the change to the driver's brake torques that they leave."""
+) -> tuple[tuple[Limiter, ...], PerWheel, PerWheel]:
+    """The limiters, what they leave of the added torques, and what they release of the driver's."""
     pedal = driver_brake_torques(s, time)
-    allowed = list(pedal)
-    if s.controller.abs.enabled:
-        # Select-low: neither rear wheel brakes harder than the other can, which keeps the tail in line.
-        for wheel, other in ((2, limiters[3]), (3, limiters[2])):
-            allowed[wheel] = where(other.active > 0.5, minimum(pedal[wheel], other.torque), pedal[wheel])
     rolling = rolling_speeds(s, belief.measured, known_flat(s, time))
     hubs = hub_velocities(s, belief.motion, belief.measured)
     limiters = tuple(
-        limit_slip(s, limiters[i], allowed[i] + added[i], rolling[i], hubs[i][0]) for i in range(4)
+        limit_slip(s, limiters[i], pedal[i] + added[i], rolling[i], hubs[i][0]) for i in range(4)
     )
-    changes = (
-        where(limiters[i].active > 0.5, limiters[i].torque - pedal[i], allowed[i] - pedal[i] + added[i])
-        for i in range(4)
+    limits = [where(limiter.active > 0.5, limiter.torque, math.inf) for limiter in limiters]
+    added = tuple(0.0 if is_off(added[i]) else clip(limits[i] - pedal[i], 0.0, added[i]) for i in range(4))
+    if not s.controller.abs.enabled or is_off(s.driver.brake):
+        return limiters, added, NO_WHEEL
+    # Select-low: neither rear wheel brakes harder than the other can, which keeps the tail in line.
+    limits[2] = limits[3] = minimum(limits[2], limits[3])
+    return (
+        limiters,
+        added,
+        tuple(where(limits[i] < pedal[i], 1.0 - limits[i] / pedal[i], 0.0) for i in range(4)),
     )
-    # Without ABS, only what the controllers added may be taken away again.
-    return limiters, tuple(change if s.controller.abs.enabled else maximum(change, 0.0) for change in changes)
 
 
 def follow(s: Scenario, actuators: Action, action: Action) -> Action:
