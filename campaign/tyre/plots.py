@@ -1,5 +1,7 @@
 """A tyre's curves, intact and blown."""
 
+from pathlib import PureWindowsPath
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -44,8 +46,7 @@ def curves(
             traction.plot(kappa, force.x / 1e3, line, color=colour, label=f"{hidden}α = {angle}°")
             for side in (1, -1):
                 force = _sweep(rig, kappa, np.full_like(kappa, side * angle), deflation)
-                label = f"{hidden}α = ±{angle}°" if side == 1 and angle else None
-                ellipse.plot(force.x / 1e3, force.y / 1e3, line, color=colour, label=label)
+                ellipse.plot(force.x / 1e3, force.y / 1e3, line, color=colour)
         for ratio, colour in zip(_SLIP_RATIOS, COLOURS, strict=True):
             force = _sweep(rig, np.full_like(alpha, ratio), alpha, deflation)
             label = f"{hidden}κ = {ratio:g}".replace("-", "−")
@@ -55,7 +56,7 @@ def curves(
 
     _label(traction, "Longitudinal force", "slip ratio κ", "Fx (kN)")
     _label(cornering, "Lateral force", "slip angle α (deg)", "Fy (kN)")
-    _label(ellipse, "Friction ellipse, as κ runs from −1 to 1", "Fx (kN)", "Fy (kN)")
+    _label(ellipse, "Friction ellipse: κ from −1 to 1, at ±α as above", "Fx (kN)", "Fy (kN)")
     _label(aligning, "Aligning moment", "slip angle α (deg)", "Mz (N·m)")
     ellipse.set_aspect("equal", adjustable="datalim")
     if rig.scenario.tyre.model != "magic_formula":
@@ -96,7 +97,8 @@ def _title(rig: Rig) -> str:
     model, tyre = rig.scenario.tyre.model, rig.tyre
     parts = [MODEL_NAMES[model], f"load {rig.load:,.0f} N", f"μ = {rig.friction:.3g}"]
     if tyre.source_key or model == "magic_formula":
-        parts.insert(1, tyre.coefficients.name.replace("\\", "/").removeprefix("./")[-60:])
+        name = tyre.coefficients.name
+        parts.insert(1, PureWindowsPath(name).name if (tyre.source_key or "").endswith("file") else name)
         if tyre.coefficients.has_pressure_terms:
             parts.append(f"{tyre.inflation / 1e5:.3g} bar")
     return ", ".join(parts)

@@ -1,5 +1,6 @@
 """`campaign tyre`: the tyre bench."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -86,6 +87,8 @@ def fit(data: Path, output: Path | None, plot: Path | None, overwrite: bool, **o
 
     It needs load_N, with kappa and Fx_N, or alpha_rad and Fy_N, or both; and may have Mz_Nm and pressure_Pa.
     """
+    # The matrices are small: more threads gain nothing, and on a busy computer they take thrice as long.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from campaign.tyre import fit
 
     is_tir = options["model"] == "magic_formula"

@@ -3,7 +3,7 @@
 from campaign.physics.blowout import faded
 from campaign.physics.maths import Real, clip
 from campaign.physics.tyres.contact import CREEP_SPEED, Contact, Force, Mounted
-from campaign.physics.tyres.fitment import fitted, implied_by_tyre, keys_behind_defaults, tyre_cautions
+from campaign.physics.tyres.fitment import fitted, implied_by_tyre, tyre_cautions
 from campaign.physics.tyres.magic_formula import magic_formula
 from campaign.physics.tyres.parameters import Tyre
 from campaign.physics.tyres.saturating import dugoff, unitire
@@ -16,7 +16,6 @@ __all__ = [
     "Tyre",
     "implied_by_tyre",
     "is_symmetric",
-    "keys_behind_defaults",
     "rolling_direction",
     "rolling_radius",
     "rolling_resistance_torque",

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from campaign.physics.maths import Real, atan, clip, cos, maximum, sin, sqrt, where
+from campaign.physics.maths import Real, atan, clip, cos, is_off, maximum, sin, sqrt, where
 from campaign.physics.tyres.coefficients import Coefficients
 from campaign.physics.tyres.pure_slip import Conditions, Curve, bend
 
@@ -19,20 +19,38 @@ def cos_atan(x: Real, shape: float = 1.0) -> Real:
     return 1 / sqrt(1 + x * x) if shape == 1 else cos(shape * atan(x))
 
 
+class _Weighting(NamedTuple):
+    steepness: float
+    shape: float
+    curvature: Real
+    shift: Real
+
+    def at(self, other_slip: Real, scaled_own_slip: Real) -> Real:
+        """The share of a force that slip in the other direction leaves. Below 0 it would feed a slide."""
+        if self.shape == 1 and is_off(self.curvature) and is_off(self.shift):
+            # The same as below, with half the roots and divisions.
+            own, other = 1 + scaled_own_slip * scaled_own_slip, self.steepness * other_slip
+            return sqrt(own / (own + other * other))
+        steepness = self.steepness * cos_atan(scaled_own_slip)
+        shifted = cos_atan(bend(steepness * (other_slip + self.shift), self.curvature), self.shape)
+        centre = cos_atan(bend(steepness * self.shift, self.curvature), self.shape)
+        return maximum(shifted, 0.0) / maximum(centre, 0.05)
+
+
 def combine(c: Coefficients, now: Conditions, x: Curve, y: Curve, kappa: Real, tan_alpha: Real) -> Shared:
     dfz = now.load_ratio - 1
     if c.combines_fx:
-        steepness = c.RBX1 * c.LXAL * cos_atan(c.RBX2 * kappa)
-        weight = _weight(tan_alpha, c.RHX1 * now.heading, steepness, c.RCX1, c.REX1 + c.REX2 * dfz)
+        weighting = _Weighting(c.RBX1 * c.LXAL, c.RCX1, c.REX1 + c.REX2 * dfz, c.RHX1 * now.heading)
+        weight = weighting.at(tan_alpha, c.RBX2 * kappa)
         fx, secant = x.at(kappa) * weight, x.secant(kappa) * weight
     else:
         resultant = _resultant(x, kappa, y, tan_alpha)
         fx, secant = _by_similarity(x, kappa, resultant), x.secant(resultant)
 
     if c.combines_fy:
-        steepness = c.RBY1 * c.LYKA * cos_atan(c.RBY2 * (tan_alpha - c.RBY3 * now.heading))
         shift = (c.RHY1 + c.RHY2 * dfz) * now.heading
-        fy = y.at(tan_alpha) * _weight(kappa, shift, steepness, c.RCY1, c.REY1 + c.REY2 * dfz)
+        weighting = _Weighting(c.RBY1 * c.LYKA, c.RCY1, c.REY1 + c.REY2 * dfz, shift)
+        fy = y.at(tan_alpha) * weighting.at(kappa, c.RBY2 * (tan_alpha - c.RBY3 * now.heading))
     else:
         fy = _by_similarity(y, tan_alpha, _resultant(y, tan_alpha, x, kappa))
 
@@ -44,13 +62,6 @@ def combine(c: Coefficients, now: Conditions, x: Curve, y: Curve, kappa: Real, t
     elif not c.combines_fx:
         fx = _inside_ellipse(x, fx, y, fy)
     return Shared(fx, fy, induced, secant)
-
-
-def _weight(other_slip: Real, shift: Real, steepness: Real, shape: float, curvature: Real) -> Real:
-    """The share of a force that slip in the other direction leaves. Below 0 it would feed a slide."""
-    shifted = cos_atan(bend(steepness * (other_slip + shift), curvature), shape)
-    centre = cos_atan(bend(steepness * shift, curvature), shape)
-    return maximum(shifted, 0.0) / maximum(centre, 0.05)
 
 
 def _resultant(own: Curve, slip: Real, other: Curve, other_slip: Real) -> Real:

@@ -96,14 +96,6 @@ def implied_by_tyre(tyre: Tyre, vehicle: Vehicle) -> dict[str, Any]:
     return implied
 
 
-def keys_behind_defaults(tyre: Tyre) -> set[str]:
-    """The tyre keys that act through `implied_by_tyre`, which tracing a kernel does not show."""
-    keys = {each.source_key for each in _in_use(tyre).values() if each.source_key}
-    return keys | {
-        each.pressure_key for each in _in_use(tyre).values() if each.coefficients.has_pressure_terms
-    }
-
-
 def tyre_cautions(tyre: Tyre) -> list[str]:
     """What the user should be warned of, each once."""
     axles = _in_use(tyre).values()

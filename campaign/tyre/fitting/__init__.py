@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from campaign.errors import InputError
 from campaign.physics.tyres.sizes import BUILT_IN_SIZE, estimate
@@ -48,7 +49,7 @@ def fit(
 ) -> Fit:
     """Fit a tyre model to a table of measured forces, by bounded least squares.
 
-    The fraction `held_out` of the rows, drawn by `seed`, tests a fit to the others; the result is then
+    The fraction `held_out` of the rows, drawn by `seed`, tests a fit to the others; the result is
     fitted to all. For the Magic Formula, `size` gives the radius, the width and whatever the data cannot
     show, and `nominal_load` is FNOMIN (by default the median load).
     """
@@ -60,18 +61,9 @@ def fit(
     measured = measurements(points)
     tyre = _model(model, measured, size, nominal_load)
 
-    order = np.random.default_rng(seed).permutation(measured.load.size)
-    aside = order < round(held_out * order.size)
-    training = measured.take(np.argsort(-order)[: min((~aside).sum(), _MOST_ROWS_TO_SELECT)])
-    trial: dict[str, float] = {}
-    final: dict[str, float] = {}
-    solutions = []
-    for stage in tyre.stages:
-        residuals = _residuals(tyre, stage, trial, training)
-        _require_rows(points.sheet.name, stage, training)
-        chosen = select(residuals, stage.starts, stage.optional)
-        solutions.append(solve(_residuals(tyre, stage, final, measured), chosen.unknowns))
-        trial, final = trial | chosen.values, final | solutions[-1].values
+    aside = _hold_out(measured, held_out, seed)
+    final, solutions = _solve(tyre, measured, points.sheet.name)
+    trial = _solve(tyre, measured.take(~aside), points.sheet.name)[0] if aside.any() else final
 
     forces = [force for stage in tyre.stages for force in stage.forces]
     by_final, by_trial = (_predict(tyre, values, measured, forces) for values in (final, trial))
@@ -92,7 +84,7 @@ def fit(
         errors,
         tuple(tyre.notes),
         tyre.text(final, [title, *(f"Note: {note}." for note in tyre.notes)]),
-        draw(title, measured, aside, by_final, by_trial),
+        draw(title, measured, aside, lambda data: _predict(tyre, final, data, forces), by_trial),
     )
 
 
@@ -110,6 +102,29 @@ def _model(model: str, data: Measurements, size: str | None, nominal_load: str |
     if size is None:
         tyre.notes.append(f"no size was given: the radius and width are those of a {BUILT_IN_SIZE}")
     return tyre
+
+
+def _hold_out(data: Measurements, fraction: float, seed: int) -> NDArray[np.bool_]:
+    """Random rows, but not the ends of a sweep: a fit makes no claim beyond its data."""
+    is_end = np.zeros(data.load.size, bool)
+    for slip in (data.kappa, data.alpha):
+        for end in (slip == slip.min(), slip == slip.max()):
+            if end.mean() < 0.2:  # more would be a level that the other slip was swept at
+                is_end |= end
+    chosen = np.random.default_rng(seed).permutation(np.flatnonzero(~is_end))[: round(fraction * is_end.size)]
+    return np.isin(np.arange(is_end.size), chosen)
+
+
+def _solve(tyre: Model, data: Measurements, name: str) -> tuple[dict[str, float], list[Solution]]:
+    sample = data.take(np.random.default_rng(0).permutation(data.load.size) < _MOST_ROWS_TO_SELECT)
+    values: dict[str, float] = {}
+    solutions = []
+    for stage in tyre.stages:
+        _require_rows(name, stage, sample)
+        chosen = select(_residuals(tyre, stage, values, sample), stage.starts, stage.optional)
+        solutions.append(solve(_residuals(tyre, stage, values, data), chosen.unknowns))
+        values = values | solutions[-1].values
+    return values, solutions
 
 
 def _require_rows(name: str, stage: Stage, data: Measurements) -> None:

@@ -1,7 +1,10 @@
 """Bounded least squares over named parameters, adding optional ones only where the data call for them."""
 
 import math
+import operator
 from collections.abc import Callable, Iterable
+from functools import reduce
+from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -33,9 +36,10 @@ class Solution(NamedTuple):
 
     @property
     def score(self) -> float:
-        """The Bayesian information criterion. Residuals are relative to the peak, and 1e-5 of it is exact."""
-        count = self.residuals.size
-        return count * math.log(np.mean(self.residuals**2) + 1e-10) + len(self.unknowns) * math.log(count)
+        """The Bayesian information criterion, stricter on few rows. Within 1e-5 of the peak is exact."""
+        count, size = self.jacobian.shape
+        penalty = size * math.log(count) * count / max(count - size - 1, 0.5)
+        return count * math.log(np.mean(self.residuals**2) + 1e-10) + penalty
 
     def standard_errors(self) -> dict[str, float]:
         """From the linearised problem, with White's allowance for noise that varies from row to row."""
@@ -72,13 +76,15 @@ def select(residuals: Residuals, starts: Iterable[Unknowns], optional: Iterable[
     """The best fit from any of `starts`, with each `optional` group that improves its score."""
     best = min((solve(residuals, start) for start in starts), key=lambda solution: solution.score)
     waiting = [group for group in optional if group]
-    # A small effect can hide behind a larger one that is tried later, so groups get a second chance.
-    for _ in range(2):
-        for group in list(waiting):
-            if 2 * (len(best.unknowns) + len(group)) > best.residuals.size:
+    tried: set[frozenset[str]] = set()
+    # One effect can hide behind others of its size, so groups are tried again, and then in pairs.
+    for together in (1, 1, 2):
+        for groups in combinations(list(waiting), together):
+            unknowns = reduce(operator.or_, groups) | best.unknowns
+            if frozenset(unknowns) in tried or len(unknowns) + 3 > best.residuals.size:
                 continue
-            trial = solve(residuals, best.unknowns | group)
+            tried.add(frozenset(unknowns))
+            trial = solve(residuals, unknowns)
             if trial.score < best.score:
-                best = trial
-                waiting.remove(group)
+                best, waiting = trial, [group for group in waiting if group not in groups]
     return best
