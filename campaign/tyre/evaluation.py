@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
+from campaign.engine.compiler.arrays import evaluate_compiled
 from campaign.errors import InputWarning
 from campaign.physics.maths import Real
 from campaign.physics.tyres import Contact, tyre_cautions
@@ -26,8 +27,6 @@ def evaluate(
     `points` is a path, a DataFrame or a dict of columns: load_N, kappa and alpha_rad, and optionally
     speed_mps, pressure_Pa, mu and deflation. Axes are ISO-W, and nothing is mirrored.
     """
-    from campaign.engine.compiler.arrays import evaluate_compiled  # the compiler is slow to import
-
     table = read_points(points, forces=False)
     rig = mount(tyre, model, axle, set)
     pressure = table.get("pressure", rig.tyre.inflation)
