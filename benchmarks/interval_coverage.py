@@ -1,0 +1,40 @@
+"""How often the rare-event and Sobol intervals hold the known answer, over many seeds.
+
+From the repository's root: python -m benchmarks.interval_coverage [--seeds 1000]
+"""
+
+import argparse
+
+import numpy as np
+
+from campaign.analysis import rare_probability, sobol_indices
+from tests.limit_states import ISHIGAMI_FIRST, ISHIGAMI_TOTAL, LIMIT_STATES, ishigami
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=1000)
+    seeds = range(parser.parse_args().seeds)
+
+    print(f"{'':26}{'inputs':>7}{'truth':>9}{'mean/truth':>12}{'scatter':>9}{'covered':>9}{'most runs':>11}")
+    for name, (margin, dimensions, truth) in LIMIT_STATES.items():
+        found = [rare_probability(margin, dimensions, seed=seed) for seed in seeds]
+        ratios = np.array([each.probability / truth for each in found])
+        covered = np.mean([each.low <= truth <= each.high for each in found])
+        print(
+            f"{name:26}{dimensions:7}{truth:9.1e}{ratios.mean():12.3f}{ratios.std():9.1%}{covered:9.1%}"
+            f"{max(each.runs for each in found):11,}",
+            flush=True,
+        )
+
+    indices = np.array([sobol_indices(ishigami, 3, seed=seed) for seed in seeds]).reshape(-1, 2, 3, 3)
+    known = np.array([ISHIGAMI_FIRST, ISHIGAMI_TOTAL])
+    each = ((indices[:, :, 1] <= known) & (known <= indices[:, :, 2])).mean(axis=0)
+    error = np.sqrt(((indices[:, :, 0] - known) ** 2).mean(axis=0)).max()
+    print(
+        f"Ishigami's six indices: covered {each.min():.1%} to {each.max():.1%}, RMS error up to {error:.3f}"
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,98 @@
+"""Rare-event estimates on the vehicle against brute force, and their cost at one in a million.
+
+python benchmarks/rare_events.py [--runs 1000000]
+"""
+
+import argparse
+
+import numpy as np
+
+from campaign.analysis import binomial_interval
+from campaign.analysis.studies import run_studies
+from campaign.design import Design
+from campaign.engine.batch import evaluate
+from campaign.spec import Spec, load
+
+CHUNK = 20_000
+
+
+def departure(within: str) -> dict:
+    """A front blowout on a nearly straight road. Almost no run departs before it ends."""
+    return {
+        "scenario": {"duration": "3.7 s"},
+        "random": {
+            "vary": {
+                "speed": {"normal": {"mean": "110 km/h", "sd": "10 km/h"}},
+                "blowout.rolling_resistance_factor": {"lognormal": {"median": 10, "sigma": 0.25}},
+                "blowout.tau": {"uniform": ["20 ms", "50 ms"]},
+                "vehicle.mass": {"normal": {"mean": "1500 kg", "sd": "80 kg"}},
+                "road.mu": {"normal": {"mean": 0.8, "sd": 0.08, "min": 0.5, "max": 1.0}},
+                "road.lateral_acceleration": {"normal": {"mean": "0 g", "sd": "0.015 g"}},
+            }
+        },
+        "events": {"early": f"lane_departure_time < {within}"},
+        "rare_event": {"event": "early"},
+    }
+
+
+def spin(curves: str) -> dict:
+    """A rear blowout in curves of either hand. Spins begin at a cliff."""
+    return {
+        "scenario": {"duration": "4.5 s", "blowout.corner": "RL"},
+        "random": {
+            "vary": {
+                "speed": {"normal": {"mean": "100 km/h", "sd": "10 km/h"}},
+                "blowout.cornering_stiffness_loss": {
+                    "normal": {"mean": 0.5, "sd": 0.08, "min": 0.1, "max": 0.9}
+                },
+                "road.mu": {"normal": {"mean": 0.85, "sd": 0.05, "min": 0.7, "max": 1.0}},
+                "road.lateral_acceleration": {
+                    "normal": {"mean": 0, "sd": curves, "min": "-0.5 g", "max": "0.5 g"}
+                },
+            }
+        },
+        "rare_event": {"event": "spun_out"},
+    }
+
+
+def estimate(title: str, spec: Spec) -> None:
+    found = run_studies(spec, evaluate)
+    value = {
+        field: found[f"{spec.rare_event.event}_{field}"].item()
+        for field in ("probability", "low", "high", "precision", "runs")
+    }
+    print(
+        f"{title}\n  importance sampling {value['probability']:.2e} ({value['low']:.2e} to {value['high']:.2e}), "
+        f"precision {value['precision']:.1%}, {value['runs']:,} runs",
+        flush=True,
+    )
+
+
+def brute_force(spec: Spec, runs: int) -> None:
+    design, event = Design(spec.with_samples(runs)), spec.event(spec.rare_event.event)
+    chunks = np.array_split(np.arange(runs), max(1, runs // CHUNK))
+    outcomes = np.concatenate([event.evaluate(evaluate(design.table(chunk))) for chunk in chunks])
+    hits, valid = int(np.nansum(outcomes)), int(np.isfinite(outcomes).sum())
+    low, high = binomial_interval(hits, valid)
+    print(
+        f"  brute force         {hits / valid:.2e} ({low:.2e} to {high:.2e}), {hits} in {valid:,} runs",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=1_000_000, help="for each brute-force estimate")
+    runs = parser.parse_args().runs
+    for title, source in (
+        ("departure within 1.55 s", departure("1.55 s")),
+        ("spin, curves of 0.12 g", spin("0.12 g")),
+    ):
+        estimate(title, load(source))
+        brute_force(load(source), runs)
+    estimate("departure within 1.37 s", load(departure("1.37 s")))
+    estimate("spin, curves of 0.08 g", load(spin("0.08 g")))
+
+
+if __name__ == "__main__":
+    main()
