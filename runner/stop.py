@@ -1,0 +1,68 @@
+"""Stopping cleanly: on Ctrl-C, SIGTERM, a closed terminal, a time limit or a full disk."""
+
+import errno
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+from runner.errors import Stopped
+
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+RESUME = "Finished work is kept, and the same command continues from it."
+
+
+class Interrupted(Stopped):
+    """Stopped by Ctrl-C."""
+
+
+class StopRequest:
+    """Notes a reason to stop, for the work to act on where it is between two steps."""
+
+    def __init__(self, max_seconds: float | None = None) -> None:
+        self._deadline = None if max_seconds is None else time.monotonic() + max_seconds
+        self._signal: signal.Signals | None = None
+
+    def check_signals(self) -> None:
+        if self._signal == signal.SIGINT:
+            raise Interrupted(f"interrupted. {RESUME}")
+        if self._signal is not None:
+            raise Stopped(f"received {self._signal.name}. {RESUME}")
+
+    def check(self) -> None:
+        self.check_signals()
+        if self._deadline is not None and time.monotonic() > self._deadline:
+            raise Stopped(f"the time limit was reached. {RESUME}")
+
+    def _note(self, number: int, _frame: FrameType | None) -> None:
+        insisted = self._signal == number == signal.SIGINT
+        self._signal = signal.Signals(number)
+        if insisted:
+            self.check_signals()
+
+    @contextmanager
+    def listening(self) -> Iterator["StopRequest"]:
+        """Take the signals for the length of the block. Only the main thread can."""
+        numbers = []
+        if threading.current_thread() is threading.main_thread():
+            numbers = [signal.SIGINT, signal.SIGTERM]
+            if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # nohup ignores it
+                numbers.append(signal.SIGHUP)
+        previous = {number: signal.signal(number, self._note) for number in numbers}
+        try:
+            yield self
+        finally:
+            for number, handler in previous.items():
+                signal.signal(number, handler or signal.SIG_DFL)
+
+
+@contextmanager
+def stopping_when_full() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in DISK_FULL:
+            raise
+        raise Stopped(f"the disk is full ({error.strerror}). Free some space. {RESUME}") from error

@@ -1,0 +1,60 @@
+"""Files that are either whole or absent, whenever the writer dies."""
+
+import hashlib
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+_DIGEST_BYTES = hashlib.sha256().digest_size
+
+
+def temporary_name(folder: Path, purpose: str) -> Path:
+    """A path in `folder` that no other process on any host will choose."""
+    return folder / f".{purpose}-{uuid.uuid4().hex}.tmp"
+
+
+def flush(path: Path) -> None:
+    """Wait until a file's contents, or a folder's list of names, are on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a temporary path to write, which takes the place of `path` if the block succeeds."""
+    draft = temporary_name(path.parent, "draft")
+    try:
+        yield draft
+        flush(draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove_folder(folder: Path) -> None:
+    """Remove a folder in one step as others see it: its name goes first, then its contents."""
+    doomed = temporary_name(folder.parent, "removed")
+    with suppress(FileNotFoundError):
+        folder.rename(doomed)
+    shutil.rmtree(doomed, ignore_errors=True)
+
+
+def seal(contents: bytes) -> bytes:
+    """Append a checksum."""
+    return contents + hashlib.sha256(contents).digest()
+
+
+def read_sealed(path: Path) -> bytes | None:
+    """What was sealed, or None if the file is absent or differs in any bit."""
+    try:
+        sealed = path.read_bytes()
+    except FileNotFoundError:
+        return None
+    contents, digest = sealed[:-_DIGEST_BYTES], sealed[-_DIGEST_BYTES:]
+    return contents if hashlib.sha256(contents).digest() == digest else None

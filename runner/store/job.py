@@ -1,0 +1,83 @@
+"""A job: one spec on its way to one result, and the folder that holds its unfinished work."""
+
+import hashlib
+import json
+import os
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from campaign.engine.outputs import MODEL_VERSION
+from campaign.spec import Spec
+from runner.store.files import read_sealed, replacing, seal
+from runner.store.lock import Holder, holder_of
+from runner.store.parts import Part
+
+# Raise this when parts or manifests change shape: older ones then count as another job's.
+_STORE_VERSION = 1
+
+
+def job_key(spec: Spec) -> str:
+    """Equal for two specs only if their parts are interchangeable."""
+    identity = (_STORE_VERSION, MODEL_VERSION, spec.fingerprint, sorted(spec.metrics))
+    return hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+
+
+def has_parts(folder: Path) -> bool:
+    return any(folder.glob("*/*.part"))
+
+
+def shard_holders(folder: Path) -> list[Holder]:
+    return [holder for lock in folder.glob("shard-*.lock") if (holder := holder_of(lock))]
+
+
+@dataclass
+class Job:
+    folder: Path
+    spec: Spec
+    chunk_size: int
+    # The number of shards that was last used.
+    shards: int | None = None
+    # The total of samples after each round that `random.until` has added.
+    sample_counts: list[int] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, folder: Path) -> "Job | None":
+        """None if the folder's manifest is absent or damaged, or comes from another model version."""
+        contents = read_sealed(folder / "manifest")
+        if contents is None:
+            return None
+        fields = json.loads(contents)
+        if fields.pop("versions") != [_STORE_VERSION, MODEL_VERSION]:
+            return None
+        job = cls(folder, Spec.from_json(fields.pop("spec")), **fields)
+        return job if job_key(job.spec) == folder.name else None
+
+    def save(self) -> None:
+        fields = {
+            "versions": [_STORE_VERSION, MODEL_VERSION],
+            "spec": self.spec.to_json(),
+            "chunk_size": self.chunk_size,
+            "shards": self.shards,
+            "sample_counts": self.sample_counts,
+        }
+        with replacing(self.folder / "manifest") as draft:
+            draft.write_bytes(seal(json.dumps(fields).encode()))
+
+    @property
+    def base(self) -> Path:
+        """The earlier result that this job adds to, if the file exists."""
+        return self.folder / "base"
+
+    def build_on(self, result: Path) -> None:
+        """Keep `result` under a second name, so that it outlives its replacement by a partial one."""
+        with replacing(self.base) as draft:
+            try:
+                os.link(result, draft)
+            except OSError:
+                shutil.copyfile(result, draft)
+
+    def part(self, round_name: str, number: int, contents: bytes) -> Part:
+        """The part for a chunk. `contents` says exactly which runs the chunk holds."""
+        label = hashlib.sha256(self.folder.name.encode() + contents).hexdigest()
+        return Part(self.folder / round_name / f"{number:06}.part", label)

@@ -1,0 +1,77 @@
+"""Parts: the results of one chunk of runs, as one immutable file.
+
+A part is a line of JSON, then the arrays in NumPy's npz format, then a checksum of both. The worker makes
+these bytes, so the checksum covers the network as well as the disk.
+"""
+
+import io
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from runner.errors import RunError
+from runner.store.files import read_sealed, replacing, seal
+
+Columns = dict[str, np.ndarray]
+
+
+class DamagedPart(RunError):
+    """A part that was sound when last checked no longer is."""
+
+
+@dataclass(frozen=True)
+class Header:
+    label: str
+    runs: int
+    failed: int
+    seconds: float
+    workers: int
+
+
+def encode(header: Header, columns: dict[str, Any]) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, **columns)
+    return seal(json.dumps(asdict(header)).encode() + b"\n" + buffer.getvalue())
+
+
+def _decode(path: Path) -> tuple[Header, bytes] | None:
+    contents = read_sealed(path)
+    if contents is None:
+        return None
+    line, _, arrays = contents.partition(b"\n")
+    return Header(**json.loads(line)), arrays
+
+
+def header_at(path: Path) -> Header | None:
+    """The header of whatever sound part lies at `path`."""
+    found = _decode(path)
+    return found[0] if found else None
+
+
+@dataclass(frozen=True)
+class Part:
+    """Where a part belongs, and a digest of what it must be the results of."""
+
+    path: Path
+    label: str
+
+    def write(self, encoded: bytes) -> None:
+        # Not the parents: if the job's folder has gone, someone has finished or replaced the job.
+        self.path.parent.mkdir(exist_ok=True)
+        with replacing(self.path) as draft:
+            draft.write_bytes(encoded)
+
+    def header(self) -> Header | None:
+        """None if the part is absent, damaged or the results of other runs."""
+        header = header_at(self.path)
+        return header if header and header.label == self.label else None
+
+    def columns(self) -> Columns:
+        found = _decode(self.path)
+        if found is None or found[0].label != self.label:
+            raise DamagedPart(f"{self.path} is missing or damaged. `campaign run` computes it again.")
+        with np.load(io.BytesIO(found[1])) as arrays:
+            return dict(arrays)

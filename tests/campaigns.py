@@ -1,0 +1,96 @@
+"""Small campaigns, and ways to run them, watch them and compare their results."""
+
+import copy
+import json
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import psutil
+import xarray as xr
+from click.testing import CliRunner
+
+from runner.cli import main
+
+# One kernel serves all of these. A quarter of the runs have no trim, and about half of the rest depart.
+SMALL = {
+    "name": "small",
+    "seed": 3,
+    "scenario": {"duration": "3 s", "blowout.time": "0.2 s", "solver.step": "5 ms", "road.radius": "400 m"},
+    "grid": {"speed": ["80 km/h", "120 km/h"], "road.mu": [0.2, 0.8]},
+    "random": {"samples": 10, "vary": {"blowout.rolling_resistance_factor": {"uniform": [2, 30]}}},
+    "events": {"early": "lane_departure_time < 2 s"},
+}
+
+
+def small(samples=10, **sections):
+    spec = copy.deepcopy(SMALL)
+    spec["random"]["samples"] = samples
+    for name, value in sections.items():
+        spec[name] = spec.get(name, {}) | value if isinstance(value, dict) else value
+    return spec
+
+
+def write_spec(folder, spec, name="spec.yaml"):
+    (folder / name).write_text(json.dumps(spec))
+    return folder / name
+
+
+def campaign(*arguments, status=0):
+    """Run the command in this process, and return all that it printed."""
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "runner", *map(str, arguments)]
+
+
+@contextmanager
+def started(arguments, **options):
+    """A process that does not outlive the block."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
+    with subprocess.Popen(arguments, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def ended(process, status):
+    output = process.communicate(timeout=300)[0]
+    assert process.returncode == status, output
+    assert "Traceback" not in output
+    return output
+
+
+def wait_until(condition, seconds=300, pause=0.01):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(pause)
+    return found
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def parts(output):
+    return sorted(output.parent.glob(f"{output.name}.parts/*/*/*.part"))
+
+
+def wait_for_parts(process, output, count):
+    wait_until(lambda: len(parts(output)) >= count or process.poll() is not None)
+    assert process.poll() is None, process.communicate()[0]
+
+
+def assert_finished(output, expected):
+    """The very same bits and attributes as an undisturbed run, and nothing left behind."""
+    xr.testing.assert_identical(xr.load_dataset(output), expected)
+    assert not list(output.parent.glob(f"{output.name}.parts"))
