@@ -1,0 +1,85 @@
+"""The file that `--cluster` names: which batch queue to use, and what to ask of it."""
+
+import difflib
+import inspect
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+
+from campaign.errors import InputError
+
+_SYSTEMS = {
+    "slurm": "SLURMCluster",
+    "pbs": "PBSCluster",
+    "lsf": "LSFCluster",
+    "sge": "SGECluster",
+    "oar": "OARCluster",
+    "moab": "MoabCluster",
+    "htcondor": "HTCondorCluster",
+}
+_EXAMPLES = {"walltime": '"01:00:00"', "cores": "16", "memory": "16 GB"}
+_LARGEST_FILE_BYTES = 1 << 16
+_MOST_JOBS = 10_000
+
+
+@dataclass(frozen=True)
+class ClusterFile:
+    path: Path
+    system: str
+    cluster_class: Any
+    jobs: int
+    options: dict[str, Any]
+
+
+def _read_mapping(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > _LARGEST_FILE_BYTES:
+            raise InputError(f"{path}: a cluster file is at most 64 kB.")
+        settings = YAML(typ="safe", pure=True).load(path.read_text(encoding="utf-8-sig"))
+    except UnicodeError:
+        raise InputError(f"{path}: save the file as UTF-8.") from None
+    except (OSError, YAMLError) as error:
+        raise InputError(f"{path}: {error}") from None
+    if not isinstance(settings, dict):
+        raise InputError(f"{path}: expected lines such as `walltime: {_EXAMPLES['walltime']}`.")
+    return {str(key).lower().replace("-", "_"): value for key, value in settings.items()}
+
+
+def _option_names(cluster_class: Any) -> set[str]:
+    classes = (*cluster_class.job_cls.__mro__, *cluster_class.__mro__[:2])
+    return {name for each in classes for name in inspect.signature(each.__init__).parameters}
+
+
+def read_cluster_file(path: Path) -> ClusterFile:
+    options = _read_mapping(path)
+    try:
+        import dask_jobqueue
+    except ImportError:
+        raise InputError("--cluster needs dask-jobqueue: pip install 'blowout-campaign[cluster]'") from None
+
+    system = str(options.pop("system", "slurm")).lower()
+    if system not in _SYSTEMS:
+        raise InputError(f"{path}: system: {system} is not one of {', '.join(_SYSTEMS)}.")
+    cluster_class = getattr(dask_jobqueue, _SYSTEMS[system])
+    if "partition" in options and "queue" not in options:
+        options["queue"] = options.pop("partition")
+    known = _option_names(cluster_class) - {"self", "n_workers", "scheduler", "name"} | {"jobs", "system"}
+    for key in sorted(options.keys() - known):
+        close = difflib.get_close_matches(key, known, n=1)
+        raise InputError(f"{path}: {key}: " + (f"did you mean {close[0]}?" if close else "unknown key."))
+    for key, example in _EXAMPLES.items():
+        if key in known and not options.get(key):  # HTCondor has no walltime
+            raise InputError(f"{path}: {key} is required, such as `{key}: {example}`.")
+    options.setdefault("jobs", 1)
+    options.setdefault("processes", options["cores"])
+    for key in ("jobs", "cores", "processes"):
+        if type(options[key]) is not int or not 1 <= options[key] <= _MOST_JOBS:
+            raise InputError(f"{path}: {key}: expected a whole number from 1 to {_MOST_JOBS:,}.")
+    if not isinstance(options["memory"], str):
+        raise InputError(f"{path}: memory: {options['memory']} needs a unit, such as {_EXAMPLES['memory']}.")
+    for key in ("job_script_prologue", "job_extra_directives", "worker_extra_args"):
+        if isinstance(options.get(key), str):
+            raise InputError(f"{path}: {key}: expected a list, such as [{options[key]}].")
+    return ClusterFile(path, system, cluster_class, options.pop("jobs"), options)

@@ -1,0 +1,27 @@
+"""One worker of the local cluster. It lives as long as the client holds its standard input open."""
+
+import asyncio
+import logging
+import os
+import sys
+import threading
+from typing import Any
+
+
+def _exit_with_client() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+async def _serve(scheduler: str) -> None:
+    from distributed import Worker
+
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    loopback: dict[str, Any] = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    async with Worker(scheduler, nthreads=1, memory_limit=0, **loopback) as worker:
+        await worker.finished()
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_exit_with_client, daemon=True).start()
+    asyncio.run(_serve(sys.argv[1]))

@@ -1,0 +1,156 @@
+"""Workers from a batch queue, through dask-jobqueue.
+
+dask-jobqueue writes, submits and cancels the jobs. Keeping their number up is done here, because its `scale`
+neither reports a refused job nor replaces one that has ended.
+"""
+
+import subprocess
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from campaign.errors import InputError
+from runner.errors import RunError
+from runner.pools.client import ClientPool, open_client, quieten
+from runner.pools.cluster_file import ClusterFile
+from runner.progress import Progress
+
+_REVIEW_SECONDS = 2.0
+_SQUEUE_SECONDS = (2.0, 30.0)  # the wait between two questions to SLURM doubles from one to the other
+_FAILURES_PER_JOB = 3
+# Reasons for waiting that no amount of waiting cures.
+_HOPELESS = (
+    "PartitionTimeLimit",
+    "PartitionNodeLimit",
+    "PartitionConfig",
+    "BadConstraints",
+    "Invalid",
+    "PerJob",
+)
+
+
+@dataclass
+class _Job:
+    handle: Any
+    has_connected: bool = False
+
+
+def _slurm_reasons() -> dict[str, str] | None:
+    """Why each of the user's live jobs waits ("None" if it runs), or None if SLURM does not answer."""
+    command = ["squeue", "--me", "--noheader", "--format=%i %r"]
+    try:
+        lines = subprocess.run(command, capture_output=True, text=True, timeout=20, check=True).stdout
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return dict(line.partition(" ")[::2] for line in lines.splitlines())
+
+
+class QueuePool(ClientPool):
+    def __init__(self, settings: ClusterFile, logs: Path, progress: Progress) -> None:
+        self._settings = settings
+        self._jobs: dict[str, _Job] = {}
+        self._submitted = self._failures = 0
+        self._next_review = self._next_squeue = 0.0
+        self._squeue_wait = _SQUEUE_SECONDS[0]
+        self._waiting_for = "the queue has not started a job"
+        options: dict[str, Any] = {"log_directory": str(logs), "job_name": "campaign"} | settings.options
+        options["scheduler_options"] = {"dashboard_address": "127.0.0.1:0"} | options.get(
+            "scheduler_options", {}
+        )
+        self._logs = Path(options["log_directory"])
+        with ExitStack() as cleanup:
+            quieten(cleanup)
+            try:
+                self._cluster = cleanup.enter_context(settings.cluster_class(**options))
+            except (ValueError, TypeError, RuntimeError) as error:
+                raise InputError(f"{settings.path}: {error}") from None
+            cleanup.callback(self._cancel_all)
+            super().__init__(open_client(cleanup, self._cluster), progress)
+            self._submit_job(first=True)
+            self.cleanup = cleanup.pop_all()
+
+    def _submit_job(self, *, first: bool = False) -> bool:
+        name = f"job{self._submitted}"
+        self._submitted += 1
+
+        async def submit() -> Any:
+            template = self._cluster.new_spec
+            handle = template["cls"](self._cluster.scheduler_address, name=name, **template["options"])
+            await handle.start()
+            return handle
+
+        try:
+            self._jobs[name] = _Job(self._cluster.sync(submit))
+        except (RuntimeError, OSError) as error:
+            reason = str(error).rpartition("stderr:")[2].strip()
+            if first:
+                raise InputError(f"{self._settings.path}: the queue refused the job: {reason}") from None
+            if not self._jobs:
+                self._count_failure(f"the queue refuses new jobs: {reason}")
+            self._next_review = time.monotonic() + _SQUEUE_SECONDS[1]
+            self._progress.note(f"The queue refused a job, which will be tried again: {reason}")
+            return False
+        self._squeue_wait = _SQUEUE_SECONDS[0]
+        self._next_squeue = time.monotonic() + self._squeue_wait
+        return True
+
+    def _cancel(self, name: str) -> None:
+        self._cluster.sync(self._jobs.pop(name).handle.close)
+
+    def _cancel_all(self) -> None:
+        for name in list(self._jobs):
+            self._cancel(name)
+
+    def _count_failure(self, message: str) -> None:
+        self._failures += 1
+        if self._failures >= _FAILURES_PER_JOB * self._settings.jobs and not self.workers:
+            raise RunError(f"{self._settings.path}: {message}")
+
+    def _log_tail(self, job_id: str) -> str:
+        for log in self._logs.glob(f"*-{job_id}*.err"):
+            return f"{log} ends:\n" + "\n".join(log.read_text(errors="replace").splitlines()[-8:])
+        return f"It left no log in {self._logs}; can the nodes write there?"
+
+    def _ask_slurm(self) -> None:
+        unseen = {name: job.handle.job_id for name, job in self._jobs.items() if not job.has_connected}
+        if not unseen or time.monotonic() < self._next_squeue:
+            return
+        self._squeue_wait = min(2 * self._squeue_wait, _SQUEUE_SECONDS[1])
+        self._next_squeue = time.monotonic() + self._squeue_wait
+        if (reasons := _slurm_reasons()) is None:
+            return
+        for name, job_id in unseen.items():
+            if job_id not in reasons:
+                self._cancel(name)
+                self._count_failure(f"jobs end before their workers connect. {self._log_tail(job_id)}")
+            elif any(word in reasons[job_id] for word in _HOPELESS):
+                raise InputError(f"{self._settings.path}: SLURM will never start the job: {reasons[job_id]}.")
+            elif reasons[job_id] != "None":
+                self._waiting_for = f"SLURM holds job {job_id} back ({reasons[job_id]})"
+
+    def _review(self) -> None:
+        async def worker_names() -> list[str]:
+            return [str(worker.name) for worker in self._cluster.scheduler.workers.values()]
+
+        connected = {name.partition("-")[0] for name in self._cluster.sync(worker_names)}
+        for name, job in list(self._jobs.items()):
+            if name in connected:
+                job.has_connected, self._failures = True, 0
+            elif job.has_connected:
+                self._progress.note(f"Job {job.handle.job_id} has ended; submitting another.")
+                self._cancel(name)
+        if self._settings.system == "slurm":
+            self._ask_slurm()
+        while len(self._jobs) < self._settings.jobs and self._submit_job():
+            pass
+
+    def tend(self) -> None:
+        super().tend()
+        if time.monotonic() > self._next_review:
+            self._next_review = time.monotonic() + _REVIEW_SECONDS
+            self._review()
+
+    def _why_no_worker(self) -> str:
+        return self._waiting_for

@@ -1,0 +1,101 @@
+"""Showing progress: a bar on a terminal, plain lines in a log, or nothing."""
+
+import sys
+import time
+from contextlib import suppress
+
+from runner import wording
+
+_LINE_SECONDS = 10.0
+
+
+class Progress:
+    """Counts the runs of one stage at a time, and shows nothing."""
+
+    def __init__(self) -> None:
+        self.computed = 0
+        self._stage = ""
+        self._total: int | None = None
+        self._done = self._done_before = 0
+        self._began = time.monotonic()
+
+    def note(self, text: str) -> None:
+        """Say something that is not a count."""
+
+    def begin(self, stage: str, total: int | None, done: int = 0) -> None:
+        self._stage, self._total = stage, total
+        self._done = self._done_before = done
+        self._began = time.monotonic()
+        self._show(force=True)
+
+    def advance(self, runs: int, *, computed: bool = True) -> None:
+        self._done += runs
+        self.computed += runs if computed else 0
+        self._show(force=False)
+
+    def close(self) -> None:
+        """Leave the terminal as it was."""
+
+    def _show(self, *, force: bool) -> None:
+        pass
+
+    def _figures(self) -> str:
+        text = f"{self._done:,} runs" if self._total is None else f"{self._done:,} of {self._total:,} runs"
+        if self._done > self._done_before:
+            rate = (self._done - self._done_before) / (time.monotonic() - self._began)
+            text += f", {rate:,.0f} runs/s"
+            if self._total is not None:
+                text += f", {wording.duration((self._total - self._done) / rate)} left"
+        return text
+
+
+class Lines(Progress):
+    _next_line = 0.0
+
+    def note(self, text: str) -> None:
+        with suppress(OSError):  # a full disk or a closed terminal must not cost the campaign
+            print(text, file=sys.stderr, flush=True)
+
+    def _show(self, *, force: bool) -> None:
+        now = time.monotonic()
+        if force or now > self._next_line or self._done == self._total:
+            self.note(f"{self._stage}: {self._figures()}")
+            self._next_line = now + (1.0 if force else max(_LINE_SECONDS, (now - self._began) / 20))
+
+
+class Bar(Progress):
+    def __init__(self) -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, TextColumn
+        from rich.progress import Progress as Display
+
+        super().__init__()
+        self._display = Display(
+            TextColumn("{task.description}"),
+            BarColumn(bar_width=24),
+            TextColumn("{task.fields[figures]}"),
+            console=Console(stderr=True),
+            transient=True,
+            refresh_per_second=4,
+            redirect_stdout=False,
+        )
+
+    def note(self, text: str) -> None:
+        with suppress(OSError):
+            self._display.console.print(text, markup=False, highlight=False, soft_wrap=True)
+
+    def _show(self, *, force: bool) -> None:
+        if force:
+            for task in self._display.task_ids:
+                self._display.remove_task(task)
+            self._display.add_task(self._stage, total=self._total, figures="")
+            self._display.start()
+        self._display.update(self._display.task_ids[0], completed=self._done, figures=self._figures())
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._display.stop()
+
+
+def visible() -> Progress:
+    return Bar() if sys.stderr.isatty() else Lines()

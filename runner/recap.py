@@ -1,0 +1,41 @@
+"""The few lines that end `campaign run` and `campaign collect`."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from campaign.analysis.studies import findings
+from campaign.engine.outputs import Status
+from runner import wording
+from runner.result import open_result
+from runner.status import count_statuses, count_values
+
+_MEANINGS = {
+    Status.NO_TRIM: "no steady state to start from",
+    Status.DIVERGED: "try a smaller solver.step",
+    Status.NOT_RUN: "`campaign run` continues",
+}
+
+
+def recap(output: Path) -> Iterator[str]:
+    dataset, spec = open_result(output)
+    with dataset:
+        counts = count_statuses(dataset)
+        total, ok = sum(counts.values()), counts[Status.OK]
+        failed = counts[Status.NO_TRIM] + counts[Status.DIVERGED]
+        [unsettled] = count_values(dataset, "unsettled", [1])
+        kind = "Result" if dataset.attrs["complete"] else "Partial result"
+        yield f"{kind}: {output} ({wording.size(output.stat().st_size)})"
+        yield f"  {wording.counted(total, 'run')}: {ok:,} ok, {failed:,} failed, {unsettled:,} unsettled"
+        for status, meaning in _MEANINGS.items():
+            if counts[status]:
+                yield f"  {counts[status]:,} {status.name.lower()}: {meaning}"
+        if unsettled:
+            yield "  An unsettled run was sliding when time ran out: a longer duration may show a spin."
+        names = ("lane_departed", "spun_out", *spec.events) if ok else ()
+        for name in names:
+            [hits] = count_values(dataset, name, [1])
+            count = f"{hits:,}".rjust(len(f"{ok:,}"))
+            yield f"  {name:<{max(map(len, names))}}  {count}  ({100 * hits / ok:.4g}% of the ok runs)"
+        yield from (f"  {sentence}" for sentence in findings(dataset))
+    yield f"Next: campaign summary {shlex.quote(str(output))}"

@@ -1,0 +1,72 @@
+"""The result file: its format, and opening it."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import xarray as xr
+
+from campaign.engine.table import Table, resolve
+from campaign.errors import InputError
+from campaign.spec import Spec
+from runner.result.netcdf import open_lazily
+from runner.result.variables import FORMAT_VERSION
+
+__all__ = ["Result", "open_result", "refuse_to_replace_result", "require_consent"]
+
+
+class Result(NamedTuple):
+    dataset: xr.Dataset
+    spec: Spec
+
+
+def open_result(path: str | os.PathLike[str]) -> Result:
+    """A result's Dataset, opened lazily, and the Spec of the runs in it. No code in the spec is executed."""
+    dataset, spec = open_as_written(Path(path))
+    if spec.random and spec.random.until:
+        spec = spec.with_samples(dataset.sizes["sample"])
+    return Result(dataset, spec)
+
+
+def open_as_written(path: Path) -> Result:
+    """With the spec as it was asked for, before `random.until` added samples."""
+    if not path.is_file():
+        unfinished = Path(f"{path}.parts").is_dir()
+        remedy = " Its campaign is unfinished: see `campaign status` and `campaign collect --partial`."
+        raise InputError(f"there is no result at {path}.{remedy if unfinished else ''}")
+    try:
+        dataset = open_lazily(path)
+    except PermissionError:
+        raise InputError(f"{path}: permission denied.") from None
+    except (OSError, ValueError, RuntimeError, AttributeError) as error:
+        raise InputError(f"{path} is not a NetCDF file, or is damaged.") from error
+    try:
+        if not {"format_version", "spec", "model_version", "complete"} <= dataset.attrs.keys():
+            raise InputError(f"{path} is not a result of `campaign run`.")
+        if dataset.attrs["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"{path} was written by a later version of blowout-campaign. Upgrade to read it."
+            )
+        return Result(dataset, Spec.from_json(dataset.attrs["spec"]))
+    except BaseException:
+        dataset.close()
+        raise
+
+
+def require_consent(table: Table, allowed: bool) -> None:
+    """A result may have come from anyone, so code stored in it runs only when the user says so."""
+    for _, scenario in () if allowed else resolve(table):
+        if controller := scenario.controller.custom.file:
+            raise InputError(
+                f"this would execute the Python code of {controller.name}, which is stored in the result. "
+                "If you trust it, add --allow-code."
+            )
+
+
+def refuse_to_replace_result(path: Path) -> None:
+    """For commands that write something else in NetCDF, and could be given a result's name by a slip."""
+    try:
+        open_as_written(path).dataset.close()
+    except InputError:
+        return
+    raise InputError(f"{path} is a campaign's result. Name another file with -o.")

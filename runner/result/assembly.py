@@ -1,0 +1,120 @@
+"""Writing a result, one block of runs at a time, so that its size is not limited by memory."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from campaign.analysis.studies import is_adaptive, summarise
+from campaign.design import Design
+from campaign.engine.outputs import WHEELS, Status
+from campaign.spec import Spec
+from runner.layout import BLOCK_RUNS, Block, block_shape, blocks
+from runner.progress import Progress
+from runner.result import open_result
+from runner.result.netcdf import Writer, is_text, text_width
+from runner.result.variables import computed_variables, event_variables, provenance
+from runner.stop import StopRequest
+from runner.store.files import flush
+from runner.store.parts import Columns
+
+_LARGEST_PIECE_BYTES = 4 << 20
+
+# Writes what it has of a block's runs into flat columns that start blank.
+Fill = Callable[[Block, Columns], None]
+
+
+def _write_coordinates(writer: Writer, spec: Spec, design: Design) -> None:
+    for name, variable in (design.coords | design.case_inputs).items():
+        writer.add(name, *variable)
+    if spec.trace:
+        times = np.round(np.arange(spec.trace.samples) * spec.trace.interval, 12)
+        writer.add("time", ("time",), times, {"units": "s", "long_name": "Time from the start of the run"})
+        if any("wheel" in variable.inner for variable in computed_variables(spec).values()):
+            writer.add("wheel", ("wheel",), np.array(WHEELS), {"units": "1", "long_name": "Wheel"})
+
+
+def _write_sampled_inputs(writer: Writer, design: Design, stop: StopRequest) -> None:
+    if design.samples is None:
+        return
+    sizes = dict(zip(design.dims, design.shape, strict=True))
+    first = design.inputs(0, 1)
+    cases = max((variable.values.size for variable in first.values()), default=1)
+    limit = max(BLOCK_RUNS // cases, 1)
+    stretches = [block.box[0] for block in blocks((design.samples,), limit)]
+    step = block_shape((design.samples,), limit)
+
+    widths = {name: 1 for name, variable in first.items() if is_text(variable.values)}
+    for stretch in stretches if widths else ():
+        inputs = design.inputs(stretch.start, stretch.stop)
+        widths = {name: max(width, text_width(inputs[name].values)) for name, width in widths.items()}
+
+    attributes = {"units": "1", "long_name": "Sample number"}
+    writer.declare("sample", {"sample": design.samples}, np.dtype("int32"), attributes, chunks=step)
+    for name, (dims, values, attributes) in first.items():
+        chunks, width = (*values.shape[:-1], *step), widths.get(name, 0)
+        writer.declare(
+            name, {dim: sizes[dim] for dim in dims}, values.dtype, attributes, chunks=chunks, width=width
+        )
+    for stretch in stretches:
+        stop.check_signals()
+        writer.write("sample", (stretch,), np.arange(stretch.start, stretch.stop))
+        for name, (dims, values, _) in design.inputs(stretch.start, stretch.stop).items():
+            writer.write(name, (*[slice(None)] * (len(dims) - 1), stretch), values)
+
+
+def _write_runs(
+    writer: Writer, spec: Spec, design: Design, fill: Fill, stop: StopRequest, progress: Progress
+) -> bool:
+    """True if no run is missing."""
+    computed = computed_variables(spec)
+    variables = computed | event_variables(spec)
+    widest = max(variable.bytes_per_run for variable in variables.values())
+    limit = min(BLOCK_RUNS, max(_LARGEST_PIECE_BYTES // widest, 1))
+    sizes = dict(zip(design.dims, design.shape, strict=True))
+    for name, variable in variables.items():
+        chunks = (*block_shape(design.shape, limit), *variable.inner.values())
+        writer.declare(name, sizes | variable.inner, variable.blank.dtype, variable.attributes, chunks=chunks)
+
+    shown = progress if design.size > 16 * limit else Progress()
+    shown.begin("Writing", design.size)
+    complete = True
+    for block in blocks(design.shape, limit):
+        stop.check_signals()
+        columns = {name: variable.blanks(block.size) for name, variable in computed.items()}
+        fill(block, columns)
+        columns |= {name: event.evaluate(columns) for name, event in spec.events.items()}
+        for name, values in columns.items():
+            writer.write(name, block.box, values.reshape(block.shape + values.shape[1:]))
+        complete &= not np.any(columns["status"] == Status.NOT_RUN)
+        shown.advance(block.size, computed=False)
+    return complete
+
+
+def assemble(
+    path: Path,
+    spec: Spec,
+    design: Design,
+    fill: Fill,
+    studies: xr.Dataset | None,
+    stop: StopRequest,
+    progress: Progress,
+) -> None:
+    """Write a new file at `path`, through to the disk. `studies` is None until they have finished."""
+    with Writer(path) as writer:
+        _write_coordinates(writer, spec, design)
+        _write_sampled_inputs(writer, design, stop)
+        complete = _write_runs(writer, spec, design, fill, stop, progress)
+        if studies:
+            writer.add_dataset(studies)
+            writer.set_attributes({"study_variables": " ".join(map(str, studies.data_vars))})
+        complete &= studies is not None or not is_adaptive(spec)
+        writer.set_attributes(provenance(spec) | {"complete": int(complete)})
+    dataset, spec_as_run = open_result(path)
+    with dataset:
+        summary = summarise(spec_as_run, dataset).load()
+    with Writer(path, append=True) as writer:
+        writer.add_dataset(summary)
+        writer.set_attributes({"summary_variables": " ".join(map(str, summary.data_vars))})
+    flush(path)

@@ -1,0 +1,67 @@
+"""An earlier result as a source of runs for a new one, whose design may be larger."""
+
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from campaign.design import Design, positions_in
+from campaign.engine.outputs import Status
+from campaign.spec import Spec
+from runner.errors import RunError
+from runner.layout import Block
+from runner.result import open_as_written
+from runner.store.parts import Columns
+
+
+class Earlier:
+    def __init__(self, path: Path, spec: Spec, design: Design) -> None:
+        self._path = path
+        self.dataset, earlier_spec = open_as_written(path)
+        self._dims = design.dims
+        # For each dimension but `sample`, where its coordinates lie in the earlier result, or -1.
+        self._origins: dict[str, np.ndarray] = {}
+        if earlier_spec.fingerprint != spec.fingerprint:
+            for dim, positions in positions_in(earlier_spec, spec).items():
+                self._origins[dim] = np.full(design.shape[design.dims.index(dim)], -1)
+                self._origins[dim][positions] = np.arange(len(positions))
+
+    def close(self) -> None:
+        self.dataset.close()
+
+    def _origin(self, dim: str, side: slice) -> np.ndarray:
+        if dim in self._origins:
+            return self._origins[dim][side]
+        same = np.arange(side.start, side.stop)
+        return np.where(same < self.dataset.sizes[dim], same, -1)
+
+    def fill(self, block: Block, columns: Columns) -> None:
+        origins = [self._origin(dim, side) for dim, side in zip(self._dims, block.box, strict=True)]
+        here = [np.flatnonzero(origin >= 0) for origin in origins]
+        if not all(map(len, here)):
+            return
+        there = [origin[places] for origin, places in zip(origins, here, strict=True)]
+        bounds = {dim: slice(p.min(), p.max() + 1) for dim, p in zip(self._dims, there, strict=True)}
+        within = np.ix_(*(places - places.min() for places in there))
+        for name in columns.keys() & self.dataset.variables.keys():
+            try:
+                stored = self.dataset.variables[name].isel(bounds).load()
+            except RuntimeError as error:
+                raise RunError(
+                    f"{self._path} is damaged ({error}). --overwrite computes it afresh."
+                ) from error
+            values = stored.transpose(*self._dims, ...).values
+            inner = tuple(map(slice, values.shape[len(self._dims) :]))  # traces grow with the duration
+            target = columns[name].reshape(block.shape + columns[name].shape[1:])
+            target[np.ix_(*here) + inner] = values[within]
+
+    def lacks(self, block: Block) -> np.ndarray:
+        """Which of the block's runs are still to be computed."""
+        status = np.full(block.size, Status.NOT_RUN, np.int8)
+        self.fill(block, {"status": status})
+        lacking: np.ndarray = status == Status.NOT_RUN
+        return lacking
+
+    def studies(self) -> xr.Dataset:
+        names = self.dataset.attrs.get("study_variables", "").split()
+        return self.dataset[names].load()

@@ -1,0 +1,164 @@
+"""Reading and writing NetCDF files in the ways that are safe."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import netCDF4
+import numpy as np
+import xarray as xr
+from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
+
+from runner.errors import Stopped
+from runner.stop import RESUME
+
+# The library's default, for each variable, adds up to a gigabyte.
+_CACHE_BYTES = 1 << 20
+
+
+class _LibraryLock:
+    """The library crashes when two threads are in it, even on separate files.
+
+    xarray holds its own lock while it reads, but not throughout opening. This is that lock made re-entrant,
+    so that it can be held around the opening as well.
+    """
+
+    def __init__(self) -> None:
+        self._owner = threading.RLock()
+        self._depth = 0
+
+    def acquire(self, blocking: bool = True) -> bool:
+        if not self._owner.acquire(blocking):
+            return False
+        if self._depth == 0 and not NETCDF4_PYTHON_LOCK.acquire(blocking):
+            self._owner.release()
+            return False
+        self._depth += 1
+        return True
+
+    def release(self, *_: object) -> None:
+        self._depth -= 1
+        if self._depth == 0:
+            NETCDF4_PYTHON_LOCK.release()
+        self._owner.release()
+
+    __enter__, __exit__ = acquire, release
+
+    def __reduce__(self) -> str:
+        return "_LOCK"  # a copied or pickled Dataset goes on using its process's one lock
+
+
+_LOCK = _LibraryLock()
+
+
+def open_lazily(path: Path) -> xr.Dataset:
+    with _LOCK:
+        usual = netCDF4.get_chunk_cache()
+        netCDF4.set_chunk_cache(_CACHE_BYTES)
+        try:
+            return xr.open_dataset(path, engine="netcdf4", cache=False, lock=_LOCK)
+        finally:
+            netCDF4.set_chunk_cache(*usual)
+
+
+def is_text(values: np.ndarray) -> bool:
+    return values.dtype.kind in "OU"
+
+
+def _utf8(values: np.ndarray) -> np.ndarray:
+    return np.char.encode(values.astype(str), "utf-8")
+
+
+def text_width(values: np.ndarray) -> int:
+    return max(_utf8(values).dtype.itemsize, 1)
+
+
+class Writer:
+    """Writes a file piece by piece. Every variable is checksummed, and the caller writes every cell."""
+
+    def __init__(self, path: Path, *, append: bool = False) -> None:
+        self._path = path
+        with self._calls():
+            self._file = netCDF4.Dataset(path, "a" if append else "x", format="NETCDF4")
+
+    @contextmanager
+    def _calls(self) -> Iterator[None]:
+        with _LOCK:
+            try:
+                yield
+            except (RuntimeError, PermissionError) as error:  # how the library reports a failed write
+                raise Stopped(
+                    f"cannot write in {self._path.parent} ({error}). Is the disk full? {RESUME}"
+                ) from error
+
+    def __enter__(self) -> "Writer":
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        with suppress(*([Stopped] if failure else [])), self._calls():
+            self._file.close()
+
+    def set_attributes(self, attributes: Mapping[str, Any]) -> None:
+        with self._calls():
+            self._file.setncatts(attributes)
+
+    def declare(
+        self,
+        name: str,
+        sizes: Mapping[str, int],
+        dtype: np.dtype,
+        attributes: Mapping[str, Any],
+        *,
+        chunks: tuple[int, ...] | None = None,
+        width: int = 0,
+    ) -> None:
+        """Add a variable. Text needs its greatest `width` in bytes."""
+        sizes, attributes = dict(sizes), dict(attributes)
+        if width:
+            # As characters: opening a file with variable-length strings twice can crash the library.
+            sizes[f"string{width}"], attributes["_Encoding"], dtype = width, "utf-8", np.dtype("S1")
+            chunks = chunks and (*chunks, width)
+        elif dtype.kind == "b":
+            attributes["dtype"], dtype = "bool", np.dtype("int8")
+        fill = np.nan if dtype.kind == "f" and name not in sizes else False
+        with self._calls():
+            for dim in sizes:
+                if dim not in self._file.dimensions:
+                    self._file.createDimension(dim, sizes[dim])
+            variable = self._file.createVariable(
+                name, dtype, tuple(sizes), fill_value=fill, fletcher32=bool(sizes), chunksizes=chunks or None
+            )
+            variable.setncatts(attributes)
+            variable.set_auto_maskandscale(False)
+            variable.set_auto_chartostring(False)
+            if sizes:
+                variable.set_var_chunk_cache(size=_CACHE_BYTES)
+
+    def write(self, name: str, box: tuple[slice, ...], values: np.ndarray) -> None:
+        with self._calls():
+            variable = self._file[name]
+            if is_text(values):
+                width = variable.shape[-1]
+                characters = np.ravel(_utf8(values)).astype(f"S{width}").view("S1")
+                values = characters.reshape(*values.shape, width)
+            variable[(*box, ...)] = values
+
+    def add(self, name: str, dims: tuple[Any, ...], values: Any, attributes: Mapping[Any, Any]) -> None:
+        """Add a variable that fits in memory, unless the file has it."""
+        with self._calls():
+            if name in self._file.variables:
+                return
+        values = np.asarray(values)
+        sizes = dict(zip(dims, values.shape, strict=True))
+        self.declare(
+            name, sizes, values.dtype, attributes, width=text_width(values) if is_text(values) else 0
+        )
+        self.write(name, (), values)
+
+    def add_dataset(self, dataset: xr.Dataset) -> None:
+        for name in (*dataset.coords, *dataset.data_vars):
+            variable = dataset.variables[name]
+            self.add(str(name), variable.dims, variable.values, variable.attrs)
+        self.set_attributes(dataset.attrs)
