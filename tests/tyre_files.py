@@ -61,10 +61,12 @@ def scenario(text=TIR, **keys):
     return scenario_from({"tyre.model": "magic_formula", **file, **given})
 
 
-def textbook(load, kappa, alpha, pressure=250000, **scales):
+def textbook(load, kappa, alpha, pressure=250000, mu=FRICTION, **scales):
     """Fx, Fy and Mz of TIR, with no shortcuts and none of the product's code. `scales` multiply entries."""
     entries = (line.split(" = ") for line in TIR.splitlines() if " = " in line and "'" not in line)
     c = SimpleNamespace(**{name: float(value) * scales.get(name, 1) for name, value in entries})
+    road = mu / FRICTION
+    c.LMUX, c.LMUY = c.LMUX * road, c.LMUY * road
     nominal, a = c.FNOMIN * c.LFZO, tan(alpha)
     z, p = load / nominal - 1, pressure / c.NOMPRES - 1
 
@@ -79,7 +81,8 @@ def textbook(load, kappa, alpha, pressure=250000, **scales):
     kx = load * (c.PKX1 + c.PKX2 * z) * exp(c.PKX3 * z) * (1 + c.PPX1 * p + c.PPX2 * p**2) * c.LKX
     ex = (c.PEX1 + c.PEX2 * z + c.PEX3 * z**2) * (1 - c.PEX4 * copysign(1, x)) * c.LEX
     fx = dx * sin(angle(kx / cx / dx, cx, ex, x)) + load * (c.PVX1 + c.PVX2 * z) * c.LVX * c.LMUX
-    fx *= weight(c.RBX1 * cos(atan(c.RBX2 * kappa)) * c.LXAL, c.RCX1, c.REX1 + c.REX2 * z, a, c.RHX1)
+    bx = c.RBX1 * cos(atan(c.RBX2 * kappa / road)) * c.LXAL
+    fx *= weight(bx, c.RCX1, c.REX1 + c.REX2 * z, a / road, c.RHX1)
 
     y, cy = a + (c.PHY1 + c.PHY2 * z) * c.LHY, c.PCY1 * c.LCY
     dy = load * (c.PDY1 + c.PDY2 * z) * (1 + c.PPY3 * p + c.PPY4 * p**2) * c.LMUY
@@ -88,8 +91,8 @@ def textbook(load, kappa, alpha, pressure=250000, **scales):
     ey = (c.PEY1 + c.PEY2 * z) * (1 - c.PEY3 * copysign(1, y)) * c.LEY
     offset = load * (c.PVY1 + c.PVY2 * z) * c.LVY * c.LMUY
     side = dy * sin(angle(ky / cy / dy, cy, ey, y)) + offset
-    by = c.RBY1 * cos(atan(c.RBY2 * (a - c.RBY3))) * c.LYKA
-    side *= weight(by, c.RCY1, c.REY1 + c.REY2 * z, kappa, c.RHY1 + c.RHY2 * z)
+    by = c.RBY1 * cos(atan(c.RBY2 * (a / road - c.RBY3))) * c.LYKA
+    side *= weight(by, c.RCY1, c.REY1 + c.REY2 * z, kappa / road, c.RHY1 + c.RHY2 * z)
     induced = dy * (c.RVY1 + c.RVY2 * z) * cos(atan(c.RVY4 * a)) * sin(c.RVY5 * atan(c.RVY6 * kappa))
     fy = side + induced * c.LVYKA
 

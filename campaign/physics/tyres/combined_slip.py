@@ -37,11 +37,16 @@ class _Weighting(NamedTuple):
         return maximum(shifted, 0.0) / maximum(centre, 0.05)
 
 
-def combine(c: Coefficients, now: Conditions, x: Curve, y: Curve, kappa: Real, tan_alpha: Real) -> Shared:
+def combine(
+    c: Coefficients, now: Conditions, x: Curve, y: Curve, kappa: Real, tan_alpha: Real, road: Real
+) -> Shared:
+    """`road` is the road's friction over the tyre's own."""
+    # Less friction brings the peaks at less slip. Unless the weights follow, both forces peak at once.
+    road_kappa, road_alpha = kappa * (1 / road), tan_alpha * (1 / road)
     dfz = now.load_ratio - 1
     if c.combines_fx:
         weighting = _Weighting(c.RBX1 * c.LXAL, c.RCX1, c.REX1 + c.REX2 * dfz, c.RHX1 * now.heading)
-        weight = weighting.at(tan_alpha, c.RBX2 * kappa)
+        weight = weighting.at(road_alpha, c.RBX2 * road_kappa)
         fx, secant = x.at(kappa) * weight, x.secant(kappa) * weight
     else:
         resultant = _resultant(x, kappa, y, tan_alpha)
@@ -50,7 +55,7 @@ def combine(c: Coefficients, now: Conditions, x: Curve, y: Curve, kappa: Real, t
     if c.combines_fy:
         shift = (c.RHY1 + c.RHY2 * dfz) * now.heading
         weighting = _Weighting(c.RBY1 * c.LYKA, c.RCY1, c.REY1 + c.REY2 * dfz, shift)
-        fy = y.at(tan_alpha) * weighting.at(kappa, c.RBY2 * (tan_alpha - c.RBY3 * now.heading))
+        fy = y.at(tan_alpha) * weighting.at(road_kappa, c.RBY2 * (road_alpha - c.RBY3 * now.heading))
     else:
         fy = _by_similarity(y, tan_alpha, _resultant(y, tan_alpha, x, kappa))
 

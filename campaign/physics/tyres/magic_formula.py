@@ -31,7 +31,8 @@ def as_measured(contact: Contact, tyre: Fitted, blowout: Blowout) -> Force:
         return maximum(faded(intact, loss, contact.deflation), _LEAST_SCALE)
 
     sliding = sqrt(slip_speed * slip_speed + contact.lateral_speed * contact.lateral_speed)
-    friction = contact.friction * (1 / c.friction) / (1.0 + c.LMUV / c.LONGVL * sliding)
+    road = maximum(contact.friction * (1 / c.friction), _LEAST_SCALE)
+    friction = road / (1.0 + c.LMUV / c.LONGVL * sliding)
     now = tyre.conditions(contact.load)._replace(
         heading=clip(contact.forward_speed * (1 / CREEP_SPEED), -1.0, 1.0),
         friction=scale(friction, blowout.friction_loss),
@@ -39,7 +40,7 @@ def as_measured(contact: Contact, tyre: Fitted, blowout: Blowout) -> Force:
         cornering_stiffness=scale(1.0, blowout.cornering_stiffness_loss),
     )
     x, y = longitudinal(c, now), lateral(c, now)
-    shared = combine(c, now, x, y, kappa, tan_alpha)
+    shared = combine(c, now, x, y, kappa, tan_alpha, road)
     moment = aligning_moment(c, now, x, y, kappa, tan_alpha, shared)
     secant = shared.slip_stiffness * per_speed * maximum(abs(contact.rolling_speed), CREEP_SPEED)
     load = maximum(contact.load, 0.0)

@@ -44,7 +44,7 @@ def test_a_right_hand_tyre_is_not_mirrored(tmp_path):
 def test_friction_and_deflation_by_row(tir):
     table = evaluate(tir, {"load_N": 4000, "alpha_rad": 0.1, "mu": [np.nan, 0.4], "deflation": [1, 0]})
     blown = textbook(4000, 0, 0.1, LMUX=0.7, LMUY=0.7, LKX=0.6, LKY=0.5)
-    wet = textbook(4000, 0, 0.1, LMUX=0.4 / FRICTION, LMUY=0.4 / FRICTION)
+    wet = textbook(4000, 0, 0.1, mu=0.4)
     np.testing.assert_allclose(table[FORCES], [blown, wet], atol=1e-3)
 
 

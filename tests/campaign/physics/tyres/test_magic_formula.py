@@ -55,9 +55,8 @@ def test_agrees_with_the_textbook_at_any_pressure(given, acting):
 
 
 def test_road_and_blowout_act_through_the_scale_factors():
-    grip = 0.5 / FRICTION * 0.7
     force = force_at(scenario(), *GRID, mu=0.5, deflation=1.0)
-    assert_textbook(force, LMUX=grip, LMUY=grip, LKX=0.6, LKY=0.5)
+    assert_textbook(force, mu=0.5, LMUX=0.7, LMUY=0.7, LKX=0.6, LKY=0.5)
 
 
 def test_friction_falls_with_sliding_speed_where_the_file_says_so():
@@ -74,6 +73,13 @@ def test_road_mu_is_the_lateral_peak_and_leaves_the_slope(mu, shape):
     assert abs(sweep.y).max() == pytest.approx(mu * NOMINAL_LOAD, rel=1e-3)
     slope = force_at(car, NOMINAL_LOAD, 0.0, 1e-6, mu=mu).y / 1e-6
     assert slope == pytest.approx(-19 * 1.05 * NOMINAL_LOAD * np.sin(2.1 * np.arctan(1 / 1.8)))
+
+
+@pytest.mark.parametrize("mu", [0.1, 0.4, 1.0])
+def test_combined_force_stays_near_the_ellipse_on_any_road(mu):
+    slips = np.sinh(np.linspace(-6, 6, 201)) / np.sinh(6)
+    force = force_at(scenario(None), 4000, *np.meshgrid(slips, slips), mu=mu)
+    assert 1 < np.hypot(force.x / 1.05, force.y).max() / (4000 * mu) < 1.05
 
 
 @pytest.mark.parametrize(("side", "as_measured"), [("LEFT", 0), ("RIGHT", 1)])
