@@ -10,7 +10,7 @@ from campaign.tyre.fitting.measurements import Measurements, varies
 from campaign.tyre.plots import COLOURS
 from campaign.tyre.points import Array
 
-_MOST_DOTS = 4000
+_MOST_DOTS = 1500
 _LABELS = {"fx": "Fx (N)", "fy": "Fy (N)", "mz": "Mz (N·m)"}
 
 
