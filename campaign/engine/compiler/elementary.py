@@ -1,6 +1,6 @@
 """exp, sin, cos and atan as short polynomials, since a call into libm would take one lane at a time.
 
-In float64 they are within 1e-15 (relative for exp and atan; absolute for sin and cos up to 1e4 rad),
+In float64 they are within 1e-15 (relative for exp and atan; absolute for sin and cos up to 1,000 rad),
 and in float32 within 5e-7. Unlike libm's, their bits are the same on every machine with FMA.
 """
 

@@ -14,8 +14,9 @@ from campaign.physics.vehicle import PerWheel
 
 _WHEEL_TRUST_TIME = 0.05
 _MOST_SPEED_CORRECTION = 5.0
-# Braked wheels all run slow, so they may pull the estimate down only by this fraction of the deceleration.
-_MOST_BRAKED_CORRECTION = 0.02
+# Braked wheels all run slow. While they grip, they may pull the estimate down as fast as a sensor's bias
+# could lift it; once they slip, only by a fraction of the deceleration.
+_GRIPPING_SLIP, _GRIPPING_CORRECTION, _SLIPPING_FRACTION = 0.04, 0.5, 0.02
 _LEAST_BRAKING = 0.5
 """m/s². Below this deceleration the wheels roll freely, whatever the pedal says."""
 
@@ -71,7 +72,9 @@ def observe(s: Scenario, motion: Motion, measured: Measured, known_flat: PerWhee
     )
     braking = braking & (measured.ax < -_LEAST_BRAKING)
     error = _speed_error(s, predicted, measured, rolling_speeds(s, measured, known_flat), braking)
-    most_down = where(braking, -measured.ax * _MOST_BRAKED_CORRECTION, _MOST_SPEED_CORRECTION) * interval
+    gripping = error > -_GRIPPING_SLIP * motion.speed
+    braked = where(gripping, _GRIPPING_CORRECTION, -measured.ax * _SLIPPING_FRACTION)
+    most_down = where(braking, braked, _MOST_SPEED_CORRECTION) * interval
     correction = error * (interval / (interval + _WHEEL_TRUST_TIME))
     speed = predicted.speed + clip(correction, -most_down, _MOST_SPEED_CORRECTION * interval)
 

@@ -1,0 +1,52 @@
+import platform
+import re
+
+import pytest
+
+from campaign.engine.blueprint import Shape, blueprint
+from campaign.engine.compiler.machine_code import assembly
+from campaign.engine.kernel import kernel_for
+from campaign.engine.table import resolve
+from tests.runs import table
+
+EVERYTHING = {
+    "tyre__model": "unitire",
+    "road__radius": 300,
+    "road__mu_split": 0.2,
+    "driver__brake": 3,
+    "driver__steering__model": "preview",
+    "manoeuvre__type": "sine_with_dwell",
+    "controller__abs__enabled": True,
+    "controller__esc__enabled": True,
+    "controller__estimator__enabled": True,
+}
+
+
+def kernel(**keys):
+    ((_, scenario),) = resolve(table(**keys))
+    return kernel_for(blueprint(Shape.of(scenario)))
+
+
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="reads x86 assembly")
+@pytest.mark.parametrize(
+    "keys", [{}, {"solver__precision": "float32"}, {"tyre__model": "magic_formula"}, EVERYTHING]
+)
+def test_the_hot_loops_are_vectorised(keys):
+    compiled = kernel(**keys)
+    for name in compiled.plan.programs:
+        code = assembly(compiled.code(name))
+        arithmetic = re.findall(r"\bv?(?:add|sub|mul|div|sqrt|fn?m(?:add|sub)\d+)([ps])[sd]\b", code)
+        assert "s" not in arithmetic, f"{name} does arithmetic one lane at a time"
+        assert not re.search(r"\bcallq?\b", code), f"{name} calls a function"
+        assert name != "stage" or len(arithmetic) > 100
+
+
+def test_features_that_are_off_cost_nothing():
+    plain = kernel()
+    assert list(plain.plan.programs) == ["stage", "finish"]
+    assert not [
+        key
+        for key in plain.plan.keys_read
+        if key.startswith(("controller", "sensors", "driver", "manoeuvre"))
+    ]
+    assert plain.plan.keys_read < kernel(**EVERYTHING).plan.keys_read | {"road.lateral_acceleration"}

@@ -1,0 +1,36 @@
+import pytest
+
+from campaign import InputError, InputWarning, load
+
+
+@pytest.mark.parametrize(
+    ("scenario", "message"),
+    [
+        ({"solver.step": "101 ms"}, "twice vehicle.load_lag"),
+        ({"solver.step": "1e-7 s"}, "limited to 10,000,000 steps"),
+        ({"road.mu_split": 0.1, "road.mu_left": 0.5}, "not both"),
+        ({"road.mu_split": -0.8}, "above 0 on both sides"),
+        ({"road.radius": 100, "road.lateral_acceleration": "0.1 g"}, "not both"),
+        ({"road.radius": 0}, "cannot be 0"),
+        ({"road.change.mu": 0.3}, "one of road.change.time"),
+        ({"road.change.time": 1}, "needs road.change.mu"),
+        ({"controller.abs.enabled": True, "solver.step": "3 ms"}, "whole multiple"),
+        ({"controller.abs.enabled": True, "sensors.delay": "1 s"}, "limited to 32"),
+        ({"manoeuvre.type": "double_lane_change", "road.radius": 500}, "straight road"),
+    ],
+)
+def test_refusals(scenario, message):
+    with pytest.raises(InputError, match=message):
+        load({"scenario": scenario})
+
+
+@pytest.mark.parametrize(
+    ("scenario", "message"),
+    [
+        ({"duration": 2}, "before the tyre bursts"),
+        ({"manoeuvre.type": "sine_with_dwell", "duration": 4}, "1.75 s"),
+    ],
+)
+def test_cautions(scenario, message):
+    with pytest.warns(InputWarning, match=message):
+        load({"scenario": scenario})
