@@ -23,6 +23,7 @@ __all__ = ["Column", "Sheet", "read_table"]
 Row = tuple[int, list[str]]  # a line number and its cells
 
 _HEAD = 200  # rows searched for the separator and the header
+_GAPS = ("", "nan", "n/a", "#n/a")
 _BRACKETED = re.compile(r"(.*?)[\s_]*(?:\[(.*)\]|\((.*)\))", re.DOTALL)
 _STARTS_AS_NUMBER = re.compile(r"[-+−]?[.,]?[0-9]")
 _DIGITS = re.compile(r"([-+−]?)([0-9.,]*[0-9](?:[ '’\xa0\u202f][0-9]{3}(?![0-9])[0-9.,]*)*)(.*)", re.DOTALL)
@@ -72,7 +73,7 @@ class Column:
     def numbers(self, unit: str, *, assume: str | None = None, blank: bool = False) -> NDArray[np.float64]:
         """The values in `unit`. They are in `assume` where neither the header nor the cell gives a unit.
 
-        Empty cells are NaN if `blank`, and refused otherwise.
+        Empty cells and marks such as `NaN` are NaN if `blank`, and refused otherwise.
         """
         given = self.unit if self.unit is not None else assume
         try:
@@ -81,7 +82,7 @@ class Column:
             raise InputError(f"{self.source}: {self.header}: {error}") from None
         values = np.full(len(self.texts), np.nan)
         for row, cell in enumerate(self.cells):
-            if blank and not cell:
+            if blank and cell.lower() in _GAPS:
                 continue
             try:
                 number, own_unit = units.split_amount(cell or None)
@@ -218,7 +219,7 @@ def _separator(text: str) -> str:
 def _is_units(cells: list[str], below: list[str]) -> bool:
     """Whether a row gives the units of the numbers below it. Almost any short word is some unit."""
     pairs = [(cell, under) for cell, under in zip(cells, below, strict=False) if cell not in ("", "-", "[-]")]
-    return bool(pairs) and all(
+    return any(map(_STARTS_AS_NUMBER.match, below)) and all(
         cell != "1" and units.is_unit(_unbracket(cell)) and (not under or _STARTS_AS_NUMBER.match(under))
         for cell, under in pairs
     )
@@ -296,7 +297,7 @@ def read_table(source: File | Path | str, *, expect: Iterable[str] | Callable[[C
     columns = []
     for position, header in enumerate(headers):
         column = replace(_column(name, header, mark), texts=[row[position] for _, row in body], lines=lines)
-        if column.unit is None and position < len(unit_cells) and unit_cells[position]:
+        if column.unit is None and position < len(unit_cells) and unit_cells[position] not in ("", "-"):
             unit = _unbracket(unit_cells[position])
             column = replace(column, header=f"{header} [{unit}]", unit=unit)
         if header or any(column.texts):

@@ -31,7 +31,7 @@ ALIASES = {
     "x": ("xo",),
     "y": ("yo",),
 }
-# CarSim exports no units. These are its defaults, taken only where a header has exactly CarSim's spelling.
+# CarSim exports no units. These are its defaults.
 CARSIM_UNITS = {
     "Steer_L1": "deg", "Steer_R1": "deg", "Steer_SW": "deg", "Vx": "km/h", "Vy": "km/h", "AVz": "deg/s",
     "Beta": "deg", "Ax": "g", "Ay": "g", "Yaw": "deg",
@@ -60,15 +60,21 @@ def _names(signal: str) -> tuple[str, ...]:
     return (signal, *ALIASES.get(signal, ()), *(("Steer_SW",) if signal == "steering_wheel" else ()))
 
 
-def _read(column: Column, signal: str, unit: str | None = None, sign: str = "") -> tuple[Array, str]:
-    unit = unit or CARSIM_UNITS.get(column.header)
+def _carsim_units(sheet: Sheet) -> dict[str, str]:
+    """By header. A bare `vx` could be anyone's, so other spellings count only beside a name of CarSim's own."""
+    if not sheet.find("AVz", "Steer_SW", *_FRONT_WHEELS):
+        return CARSIM_UNITS
+    return {column.header: unit for name, unit in CARSIM_UNITS.items() if (column := sheet.find(name))}
+
+
+def _read(column: Column, signal: str, unit: str | None, sign: str = "") -> tuple[Array, str]:
     values = column.numbers(_UNITS[signal], assume=unit, blank=signal != "time")
     source = f"{sign}{column.header}" + (f" [{unit}]" if unit and column.unit is None else "")
     return -values if sign else values, source
 
 
 def _find_signals(sheet: Sheet, columns: Mapping[str, str]) -> tuple[dict[str, Array], dict[str, str]]:
-    found, claimed = {}, set()
+    found, claimed, assumed = {}, set(), _carsim_units(sheet)
     for signal, text in columns.items():
         if signal not in _UNITS:
             raise InputError(f"{signal} is not a signal to compare: {suggest(signal, _UNITS)}")
@@ -78,12 +84,16 @@ def _find_signals(sheet: Sheet, columns: Mapping[str, str]) -> tuple[dict[str, A
             column = sheet.require(match[2])
             if match[3] and column.unit and match[3] != column.unit:
                 raise InputError(f"{sheet.name}: the header '{column.header}' already gives a unit")
-            found[signal] = _read(column, signal, match[3], match[1])
+            found[signal] = _read(column, signal, match[3] or assumed.get(column.header), match[1])
             claimed.add(column.header)
     for signal in (signal for signal in _UNITS if signal not in columns):
         if (named := sheet.find(*_names(signal))) and named.header not in claimed:
-            found[signal] = _read(named, signal)
-    wheels = [_read(wheel, "steer") for name in _FRONT_WHEELS if (wheel := sheet.find(name))]
+            found[signal] = _read(named, signal, assumed.get(named.header))
+    wheels = [
+        _read(wheel, "steer", assumed.get(wheel.header))
+        for name in _FRONT_WHEELS
+        if (wheel := sheet.find(name))
+    ]
     if wheels and "steer" not in found and "steer" not in columns:
         found["steer"] = np.mean([angle for angle, _ in wheels], axis=0), " and ".join(s for _, s in wheels)
     found = {signal: pair for signal, pair in found.items() if np.isfinite(pair[0]).any()}

@@ -1,5 +1,6 @@
 """YAML 1.2 as a tree of nodes that remember where they were written."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -241,6 +242,7 @@ def from_python(data: object, origin: Origin) -> Node:
             return node.holding({str(key): build(item, depth + 1) for key, item in value.items()})
         if isinstance(value, list | tuple | range):
             return node.holding([build(item, depth + 1) for item in value])
-        return node.holding(value if value is None or isinstance(value, int | float | str) else str(value))
+        finite = isinstance(value, float) and math.isfinite(value)
+        return node.holding(value if value is None or finite or isinstance(value, int | str) else str(value))
 
     return build(data, 1)

@@ -1,5 +1,6 @@
 """Finding and reading the files that specs are, and that they name."""
 
+import os
 from pathlib import Path
 
 from campaign.errors import InputError
@@ -35,7 +36,7 @@ def read_text(path: Path, most_bytes: int = limits.FILE_BYTES) -> str:
 
 def locate(name: str, folder: Path) -> Path:
     """The path that a spec in `folder` means by `name`, which may have been typed on Windows."""
-    return folder / Path(name.replace("\\", "/")).expanduser()
+    return folder / os.path.expanduser(name.replace("\\", "/"))
 
 
 def embed(name: object, folder: Path) -> File:

@@ -51,8 +51,8 @@ def test_a_name_is_not_mistaken_for_a_shorter_one_with_a_unit():
 
 
 def test_assumed_units_and_gaps():
-    angle = read_table("t,angle\n0,180\n1,").require("angle")
-    np.testing.assert_allclose(angle.numbers("rad", assume="deg", blank=True), [np.pi, np.nan])
+    angle = read_table("t,angle\n0,180\n1,\n2,NaN").require("angle")
+    np.testing.assert_allclose(angle.numbers("rad", assume="deg", blank=True), [np.pi, np.nan, np.nan])
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,8 @@ def read(tmp_path):
     ("text", "options"),
     [
         (CARSIM, {}),
+        (CARSIM.upper(), {}),
+        (CARSIM.replace("Roll\n", "Roll\n-,-,-,-,km/h,-,-,-\n"), {}),
         ("Run 12\n" + CARSIM.replace(",", ";").replace(".", ","), {}),
         (CARSIM.replace("1.6,1.4", "7,7"), {"steering_ratio": 16}),
         ("t_ms,delta_deg,Vx [m/s],yaw_rate_degps,ay_g\n7000,0,20,0,0\n7500,1.5,20,9,0.5", {}),
