@@ -7,7 +7,7 @@ from tests.runs import runs
 @pytest.mark.parametrize(("method", "order"), [("euler", 1), ("heun", 2), ("rk4", 4)])
 def test_order_on_a_smooth_problem(method, order):
     # Heavy wheels keep every mode resolved, and a mild deflation keeps the tyres short of their kink.
-    steps = [0.02, 0.01, 0.005, 0.0025]
+    steps = [0.01, 0.005, 0.0025, 0.00125]
     offset = runs(
         solver__method=method,
         solver__step=steps,

@@ -77,7 +77,7 @@ def test_esc_is_silent_in_normal_driving(model):
         sensors__seed=np.arange(size),
     )
     normal = found["peak_lateral_acceleration"] < 0.45 * 9.81
-    assert normal.mean() > 0.9
+    assert normal.sum() > 150
     assert not found["controller_active_time"][normal].any()
 
 

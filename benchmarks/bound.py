@@ -1,0 +1,55 @@
+"""The fastest that this processor could run a kernel, from its operations and their measured throughput."""
+
+import re
+import time
+from collections import Counter
+
+from campaign.engine.blueprint import Shape, blueprint
+from campaign.engine.compiler.arrays import ArrayProgram
+from campaign.engine.compiler.vector_code import lanes_of
+from campaign.engine.graph import node, variable
+from campaign.engine.integrators import METHODS
+from campaign.engine.kernel import kernel_for
+from campaign.physics.scenario import scenario_from
+
+_KINDS = {
+    "multiply": r"fmul|@llvm\.fmuladd",
+    "divide": r"fdiv|@llvm\.sqrt",
+    "other": r"fadd|fsub|fcmp|@llvm\.(fabs|floor|copysign)",
+}
+_CHAINS, _LINKS, _RUNS = 12, 400, 4096
+
+
+def operations_per_step(keys):
+    """On the usual path, where no `seldom` branch is taken."""
+    scenario = scenario_from(keys)
+    kernel, counts = kernel_for(blueprint(Shape.of(scenario))), Counter()
+    for name in kernel.plan.programs:
+        usual = re.sub(r"(?s)\nafter\d+\.rare:.*?\nafter\d+:", "", kernel.code(name).split("\ngroup:")[1])
+        repeats = len(METHODS[scenario.solver.method]) if name == "stage" else 1
+        counts.update({kind: repeats * len(re.findall(pattern, usual)) for kind, pattern in _KINDS.items()})
+    return counts
+
+
+def _seconds_per_operation(precision, *operations):
+    """Per lane, with enough independent chains to hide latency."""
+    one = variable("one")
+    chains = [variable(f"x{index}") for index in range(_CHAINS * len(operations))]
+    for _ in range(_LINKS):
+        chains = [node(operations[index % len(operations)], x, one) for index, x in enumerate(chains)]
+    program = ArrayProgram({str(index): x for index, x in enumerate(chains)}, precision)
+    values, seconds = dict.fromkeys(program.inputs, 1.0), []
+    for _ in range(20):
+        began = time.perf_counter()
+        program(values, _RUNS * lanes_of(precision) // 8)
+        seconds.append(time.perf_counter() - began)
+    return min(seconds) / (_RUNS * lanes_of(precision) // 8 * _LINKS * len(chains))
+
+
+def seconds_per_step(counts, precision):
+    """What each kind of execution unit would need by itself. The largest is the bound."""
+    return {
+        "multipliers": counts["multiply"] * _seconds_per_operation(precision, "mul"),
+        "divider": counts["divide"] * _seconds_per_operation(precision, "div"),
+        "all arithmetic": counts.total() * _seconds_per_operation(precision, "mul", "copysign"),
+    }
