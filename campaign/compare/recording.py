@@ -61,7 +61,7 @@ def _names(signal: str) -> tuple[str, ...]:
 
 
 def _carsim_units(sheet: Sheet) -> dict[str, str]:
-    """By header. A bare `vx` could be anyone's, so other spellings count only beside a name of CarSim's own."""
+    """By header. A bare `vx` could be anyone's, so other spellings count only beside CarSim's own names."""
     if not sheet.find("AVz", "Steer_SW", *_FRONT_WHEELS):
         return CARSIM_UNITS
     return {column.header: unit for name, unit in CARSIM_UNITS.items() if (column := sheet.find(name))}

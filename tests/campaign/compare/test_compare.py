@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 import campaign
-from campaign.compare import compare, fit, read_recording
+from campaign.compare import Recording, compare, fit, read_recording
 from runner.cli import main
 
 FRONT, REAR = "tyre.front.cornering_stiffness", "tyre.rear.cornering_stiffness"
@@ -50,6 +50,18 @@ def test_errors_are_those_put_into_the_trace(drive):
     assert errors["yaw_rate"].rms == pytest.approx(np.sqrt((300 * 0.25 + 2.25) / 301), abs=0.005)
     assert errors["yaw_rate"].peak == pytest.approx(1.5, abs=0.01)
     assert errors["lateral_acceleration"].relative_rms < 0.001
+
+
+def test_in_a_curve_the_trace_replaces_the_specs_steering_and_is_not_added_to_it():
+    curve = INTACT | {
+        "road.radius": "400 m",
+        "manoeuvre.type": "step_steer",
+        "manoeuvre.amplitude": "0.3 deg",
+    }
+    run = campaign.simulate(curve | {"duration": "2 s"})
+    signals = {name: run[name].values for name in ("speed", "steer", "yaw_rate")}
+    comparison = compare(campaign.load({"scenario": curve}), Recording("curve", run.time.values, signals, {}))
+    assert comparison.errors["yaw_rate"].relative_rms < 0.001
 
 
 def test_the_command_recovers_known_tyres_and_writes_a_spec_that_reproduces_them(
