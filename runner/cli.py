@@ -61,6 +61,10 @@ class _Subcommands(click.Group):
             message, status = f"stopped: {error}", EXIT_RESUMABLE
         except RunError as error:
             message, status = f"error: {error}", EXIT_FAILURE
+        except RuntimeError as error:
+            if not str(error).startswith("NetCDF:"):  # the library has no class of its own for a failed read
+                raise
+            message, status = f"error: the result is damaged and cannot be read ({error}).", EXIT_FAILURE
         except OSError as error:
             if error.errno == errno.EPIPE:  # as in `campaign summary | head`, which click ends quietly
                 raise

@@ -64,7 +64,9 @@ class Execution:
     def carry_out(self) -> Outcome:
         workspace, spec, shard = self._workspace, self._spec, self._options.shard
         verdict = self._judge()
-        if verdict is Verdict.UP_TO_DATE and (shard or not workspace.folder.exists()):
+        if verdict is Verdict.UP_TO_DATE and (
+            shard or not workspace.folder.exists() or rivals(workspace, spec)
+        ):
             return Outcome.UP_TO_DATE
         if verdict in (Verdict.COMPUTE, Verdict.BUILD_ON):
             reusable = [

@@ -77,7 +77,7 @@ class Options:
         if workers is None and is_adaptive(spec):
             workers = usable_cores()
         if workers is None:
-            if design.size * sizing.steps_per_run(design.probe()) < sizing.STEPS_PER_SECOND / 2:
+            if design.size * sizing.steps_per_run(design.probe()) < sizing.STEPS_PER_SECOND:
                 return Pool()  # done before a cluster would have started
             workers = min(usable_cores(), math.ceil(design.size / chunk_size))
         from runner.pools.local import LocalPool

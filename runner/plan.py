@@ -21,8 +21,8 @@ def seconds_per_run(spec: Spec, design: Design) -> float:
     """Measured on runs from all over the design."""
     probe = design.probe()
     batch.prepare(probe, trace_of(spec))
-    # As many as four of the shortest chunks: a third of a second's work.
-    count = sizing.chunk_size(0, sizing.steps_per_run(probe) / 4, bytes_per_run(computed_variables(spec)))
+    # As many as two of the shortest chunks: a third of a second's work.
+    count = sizing.chunk_size(0, sizing.steps_per_run(probe) / 2, bytes_per_run(computed_variables(spec)))
     table = design.table(np.sort(np.random.default_rng(0).integers(design.size, size=count)))
     batch.evaluate(table, trace_of(spec))  # loads every kernel, which is no part of a run's cost
     began = time.perf_counter()

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from runner import wording
 
-_LINE_SECONDS = 10.0
+_LINE_SECONDS = 5.0
+_SETTLING_SECONDS = 2.0
 
 
 class Progress:
@@ -16,21 +17,24 @@ class Progress:
         self.computed = 0
         self._stage = ""
         self._total: int | None = None
-        self._done = self._done_before = 0
-        self._began = time.monotonic()
+        self._done = 0
+        # The time and the count when the stage began, and when its first chunk came in.
+        self._marks = [(time.monotonic(), 0)]
 
     def note(self, text: str) -> None:
         """Say something that is not a count."""
 
     def begin(self, stage: str, total: int | None, done: int = 0) -> None:
         self._stage, self._total = stage, total
-        self._done = self._done_before = done
-        self._began = time.monotonic()
+        self._done = done
+        self._marks = [(time.monotonic(), done)]
         self._show(force=True)
 
     def advance(self, runs: int, *, computed: bool = True) -> None:
         self._done += runs
         self.computed += runs if computed else 0
+        if len(self._marks) == 1:
+            self._marks.append((time.monotonic(), self._done))
         self._show(force=False)
 
     def close(self) -> None:
@@ -41,10 +45,13 @@ class Progress:
 
     def _figures(self) -> str:
         text = f"{self._done:,} runs" if self._total is None else f"{self._done:,} of {self._total:,} runs"
-        if self._done > self._done_before:
-            rate = (self._done - self._done_before) / (time.monotonic() - self._began)
+        # Once there is enough to go by, the rate leaves out the wait for workers, which may be hours.
+        now = time.monotonic()
+        since, done_then = self._marks[-1 if now - self._marks[-1][0] > _SETTLING_SECONDS else 0]
+        if self._done > done_then:
+            rate = (self._done - done_then) / (now - since)
             text += f", {rate:,.0f} runs/s"
-            if self._total is not None:
+            if self._total is not None and self._done < self._total:
                 text += f", {wording.duration((self._total - self._done) / rate)} left"
         return text
 
@@ -60,7 +67,7 @@ class Lines(Progress):
         now = time.monotonic()
         if force or now > self._next_line or self._done == self._total:
             self.note(f"{self._stage}: {self._figures()}")
-            self._next_line = now + (1.0 if force else max(_LINE_SECONDS, (now - self._began) / 20))
+            self._next_line = now + max(_LINE_SECONDS, (now - self._marks[0][0]) / 20)
 
 
 class Bar(Progress):

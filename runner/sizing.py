@@ -13,9 +13,9 @@ from runner import wording
 from runner.result.variables import bytes_per_run, computed_variables, event_variables
 
 # Work is counted in integration steps, not measured, so that every shard cuts the same chunks.
-STEPS_PER_SECOND = 100_000_000
+STEPS_PER_SECOND = 55_000_000
 _STEPS_TO_TRIM = 300
-_SHORTEST_CHUNK_STEPS = STEPS_PER_SECOND // 12
+_SHORTEST_CHUNK_STEPS = STEPS_PER_SECOND // 6
 _LONGEST_CHUNK_STEPS = 3 * STEPS_PER_SECOND // 2
 _CHUNKS_WANTED = 64
 _LANES = 64

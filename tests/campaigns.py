@@ -11,6 +11,7 @@ import psutil
 import xarray as xr
 from click.testing import CliRunner
 
+from campaign.spec import load
 from runner.cli import main
 
 # One kernel serves all of these. A quarter of the runs have no trim, and about half of the rest depart.
@@ -29,6 +30,19 @@ def small(samples=10, **sections):
     spec["random"]["samples"] = samples
     for name, value in sections.items():
         spec[name] = spec.get(name, {}) | value if isinstance(value, dict) else value
+    return spec
+
+
+def with_own_controller(folder):
+    """A spec whose controller's file is gone. Executing the controller makes the file `executed`."""
+    file = folder / "drag.py"
+    file.write_text(
+        f"open({str(folder / 'executed')!r}, 'w').close()\n"
+        "def control(sensed, state, gains):\n"
+        "    return (0.0, -50.0, 0.0, 0.0), 0.0, state\n"
+    )
+    spec = load(small(scenario={"controller.custom.file": str(file)}))
+    file.unlink()
     return spec
 
 

@@ -73,7 +73,7 @@ class Job:
         """Keep `result` under a second name, so that it outlives its replacement by a partial one."""
         with replacing(self.base) as draft:
             try:
-                os.link(result, draft)
+                os.link(result.resolve(), draft)
             except OSError:
                 shutil.copyfile(result, draft)
 

@@ -1,9 +1,12 @@
+import sys
+from pathlib import Path
+
 import pandas as pd
 import pytest
 import xarray as xr
 
 import runner
-from tests.campaigns import SMALL, campaign
+from tests.campaigns import SMALL, campaign, ended, started, with_own_controller
 
 
 @pytest.fixture
@@ -54,3 +57,17 @@ def test_mistakes_are_named(result, out, monkeypatch, options, message):
     monkeypatch.chdir(out.parent)
     assert message in campaign("replay", out, *options, status=2)
     assert list(out.parent.iterdir()) == [out]
+
+
+def test_a_stored_controller_runs_only_when_allowed(out, tmp_path):
+    result = runner.run(with_own_controller(tmp_path), out)
+    (tmp_path / "executed").unlink()
+    look = f"import runner; runner.open_result({str(out)!r})\nfrom tests.campaigns import campaign\n"
+    look += "".join(f"campaign({name!r}, {str(out)!r})\n" for name in ("status", "export", "collect"))
+    look += f"print(campaign('replay', {str(out)!r}, '--worst', 'peak_yaw_rate', status=2))"
+    # In a new process, since this one has the controller compiled already.
+    with started([sys.executable, "-c", look], cwd=Path(__file__).parents[2]) as process:
+        assert "--allow-code" in ended(process, 0)
+    assert not (tmp_path / "executed").exists()
+    campaign("replay", out, "--worst", "peak_yaw_rate", "--allow-code", "-o", tmp_path / "one.nc")
+    assert xr.load_dataset(tmp_path / "one.nc").peak_yaw_rate == result.peak_yaw_rate.max()

@@ -12,7 +12,6 @@ from runner.errors import RunError
 from runner.pools.client import scheduler_address
 from runner.task import compute
 from tests.campaigns import (
-    SMALL,
     assert_finished,
     campaign,
     command,
@@ -21,6 +20,7 @@ from tests.campaigns import (
     started,
     wait_for_parts,
     wait_until,
+    with_own_controller,
 )
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
@@ -65,14 +65,15 @@ def test_a_lost_worker_and_then_a_lost_scheduler(cluster, long_campaign, out):
     assert_finished(out, long_campaign.expected)
 
 
-def test_your_own_client_is_used_and_left_open(cluster, out, fresh, monkeypatch):
+def test_your_own_client_is_used_and_left_open(cluster, out, fresh, tmp_path, monkeypatch):
+    spec = with_own_controller(tmp_path)
     cluster.add_worker()
     monkeypatch.setattr("runner.pools.client._LARGE_ARGUMENT_BYTES", 0)  # as with a long table of cases
     with Client(cluster.address, set_as_default=False) as client:
-        runner.run(SMALL, out, client=client, chunk_size=8)
+        runner.run(spec, out, client=client, chunk_size=8)
         [executed] = client.run(lambda dask_worker: dask_worker.state.executed_count).values()
     assert executed == 5 + 1
-    assert_finished(out, fresh(SMALL))
+    assert_finished(out, fresh(spec))
     assert sorted(path.name for path in cluster.folder.iterdir()) == ["log", "scheduler.json"]
 
 
