@@ -62,8 +62,9 @@ def estimate(title: str, spec: Spec) -> None:
         for field in ("probability", "low", "high", "precision", "runs")
     }
     print(
-        f"{title}\n  importance sampling {value['probability']:.2e} ({value['low']:.2e} to {value['high']:.2e}), "
-        f"precision {value['precision']:.1%}, {value['runs']:,} runs",
+        f"{title}\n  importance sampling {value['probability']:.2e} "
+        f"({value['low']:.2e} to {value['high']:.2e}), precision {value['precision']:.1%}, "
+        f"{value['runs']:,} runs",
         flush=True,
     )
 

@@ -51,7 +51,7 @@ def step_convergence(ds: xr.Dataset, *, tolerance: float = TOLERANCE, by: Keys =
     finest = ds.isel({STEP: steps.argmin()})
     at_step = [ds.isel({STEP: position}) for position in range(len(steps))]
     metrics = [name for name, metric in METRICS.items() if name in ds and metric.kind != "flag"]
-    events = [name for name in event_names(spec_of(ds)) if name in ds]
+    events = [name for name in event_names(spec_of(ds), ds) if name in ds]
 
     attributes = {
         f"{name}_step_error": described(

@@ -1,6 +1,6 @@
 """What the analyses need to know about a result's layout."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from enum import IntEnum
 from functools import lru_cache
 from typing import Any
@@ -45,8 +45,11 @@ def _parsed(text: str) -> Spec:
     return Spec.from_json(text)
 
 
-def event_names(spec: Spec) -> list[str]:
-    return [*BUILT_IN_EVENTS, *spec.events]
+def event_names(spec: Spec, held: Container[object] = ()) -> list[str]:
+    """The outcomes that get a probability. `manoeuvre_passed` does where it is among the names `held`."""
+    passed = ["manoeuvre_passed"] if "manoeuvre_passed" in held else []
+    awaited = [spec.random.until.event] if spec.random and spec.random.until else []
+    return list(dict.fromkeys([*BUILT_IN_EVENTS, *passed, *spec.events, *awaited]))
 
 
 def cell_dims(ds: xr.Dataset) -> tuple[str, ...]:

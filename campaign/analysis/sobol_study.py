@@ -16,6 +16,7 @@ from campaign.errors import InputWarning
 from campaign.spec import Spec
 
 NOISE_SEED = "sensors.seed"
+USUAL_SAMPLES = 1024
 
 
 def most_runs(spec: Spec, design: Design) -> int:
@@ -24,7 +25,8 @@ def most_runs(spec: Spec, design: Design) -> int:
 
 def _samples(spec: Spec) -> int:
     assert spec.sensitivity
-    return sobol.base_samples(spec.sensitivity.samples or (spec.random and spec.random.samples) or 1024)
+    assert spec.random
+    return sobol.base_samples(spec.sensitivity.samples or max(spec.random.samples or 0, USUAL_SAMPLES))
 
 
 def run(spec: Spec, design: Design, evaluate: Evaluate) -> xr.Dataset:

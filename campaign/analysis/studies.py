@@ -90,7 +90,7 @@ def summarise(spec: Spec, ds: xr.Dataset) -> xr.Dataset:
     """Per-cell probabilities and step errors of a finished or partial result, read block by block."""
     result, cells = xr.Dataset(), cell_dims(ds)
     if SAMPLE in ds["status"].dims:
-        for name in event_names(spec):
+        for name in event_names(spec, ds):
             risk = probability(ds, name, by=cells)
             # A rare event's study gives the better estimate under the same names.
             if not (spec.rare_event and spec.rare_event.event == name):

@@ -26,7 +26,7 @@ from campaign.analysis.risk import paired_difference, probability, risk_shares, 
 from campaign.errors import InputError
 from campaign.spec import Spec
 from campaign.spec.events import Event
-from campaign.spec.values import variable_name
+from campaign.spec.values import declaration, variable_name
 
 METRICS = ("peak_yaw_rate_change", "peak_sideslip", "max_lateral_offset", "min_lane_margin")
 LEVELS = (0.05, 0.5, 0.95)
@@ -59,7 +59,7 @@ def summary(
     require_outputs(ds, metrics)
     checked_levels(levels)
     checked_tolerance(tolerance)
-    outcomes: dict[str, str | Event] = {name: name for name in event_names(spec)}
+    outcomes: dict[str, str | Event] = {name: name for name in event_names(spec, ds)}
     outcomes |= {event.name: event for event in events}
 
     found: dict[str, Any] = {
@@ -162,7 +162,9 @@ def _studies(spec: Spec, ds: xr.Dataset) -> dict[str, Rows]:
             ds, **{key: f"{name}_most_likely_{variable_name(key)}" for key in ds["input"].values}
         )
         for row, values in zip(found["rare_events"], _rows(inputs), strict=True):
-            row["most_likely"] = {key: _as_typed(values[key], inputs[key].units) for key in map(str, inputs)}
+            row["most_likely"] = {
+                key: _as_typed(key, values[key], inputs[key].units) for key in map(str, inputs)
+            }
     for name in spec.sensitivity.metrics if spec.sensitivity else ():
         fields = ("first", "first_low", "first_high", "total", "total_low", "total_high")
         if f"{name}_sobol_first" in ds:
@@ -171,8 +173,10 @@ def _studies(spec: Spec, ds: xr.Dataset) -> dict[str, Rows]:
     return found
 
 
-def _as_typed(value: Any, unit: str) -> Any:
+def _as_typed(key: str, value: Any, unit: str) -> Any:
     """A value as a spec or `campaign.simulate` takes it."""
     if value is None or value == "":
         return None
+    if declaration(key).kind == "flag":
+        return bool(value)
     return value if unit in ("", "1") else f"{value!r} {unit}"

@@ -74,7 +74,7 @@ def verify(
     if not chosen:
         raise InputError("this result has no run to verify: all had no trim or were not run")
     positions = np.array(list(chosen))
-    events = event_names(spec)
+    events = event_names(spec, ds)
     names = ["status", *(name for name in METRICS if name in ds), *spec.events]
 
     places = [np.unravel_index(position, ds["status"].shape) for position in positions]

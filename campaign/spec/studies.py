@@ -90,7 +90,7 @@ class Sensitivity(_Section):
         ge=1,
         le=2**20,
         description="Base samples, rounded up to a power of two (128 at least). "
-        "Default: `random.samples`, or 1024.",
+        "Default: 1024, or `random.samples` if that is more.",
     )
 
 

@@ -17,8 +17,10 @@ def render(found: Row) -> str:
 def _percent(share: float | None, sign: str = "") -> str:
     if share is None:
         return "-"
+    if abs(share) < 1e-14:
+        return "0%"
     # Enough digits that a share just short of certain never reads as 100%.
-    return f"{round(100 * share, 12) + 0.0:{sign}.{3 if abs(share) < 0.999 else 7}g}%"
+    return f"{100 * share:{sign}.{3 if abs(share) < 0.999 else 7}g}%"
 
 
 def _interval(low: float | None, high: float | None, show: Any = number) -> str:
@@ -40,11 +42,24 @@ class _Text:
     def sections(self) -> Iterator[str]:
         found = self.found
         yield self.heading()
+        # Beside such a study, statistics of the runs at the medians would only mislead.
+        at_medians = not found["samples"] and (found["rare_events"] or found["sensitivity"])
+        if at_medians:
+            yield "Those runs have every sampled input at its median. The studies below made their own."
+        else:
+            yield from self.of_the_runs()
+        yield from self.of_the_studies()
+
+    def of_the_runs(self) -> Iterator[str]:
+        found = self.found
         yield self.probabilities()
         yield table("Each part's risk, and its share of the whole", [*map(self.share, found["shares"])])
         yield self.differences()
         yield self.quantiles()
         yield self.departure_time()
+
+    def of_the_studies(self) -> Iterator[str]:
+        found = self.found
         yield table("Critical values", [*map(self.critical, found["critical_values"])])
         yield table("Rare event, by importance sampling", [*map(self.rare, found["rare_events"])])
         yield table("Most likely inputs that give it", [*map(self.most_likely, found["rare_events"])])
@@ -57,6 +72,8 @@ class _Text:
         return {dim: self.value(dim, value) for dim, value in row["at"].items()}
 
     def value(self, dim: str, value: Any) -> str:
+        if value is None:
+            return "-"
         if isinstance(value, bool | str):
             return str(value).lower() if isinstance(value, bool) else value
         return f"{number(value, 10)} {self.found['units'][dim]}".removesuffix(" 1").strip()
@@ -71,8 +88,6 @@ class _Text:
         if self.found["pooled"]:
             weights = "by the cases' weights" if self.found["case_weights"] else "with equal weights"
             lines.append(f"Pooled over {', '.join(self.found['pooled'])}, {weights}.")
-        if not self.found["samples"] and (self.found["rare_events"] or self.found["sensitivity"]):
-            lines.append("These runs have every sampled input at its median. The studies made their own.")
         return "\n".join(lines)
 
     def probabilities(self) -> str:
@@ -134,7 +149,8 @@ class _Text:
         groups = itertools.groupby(found["quantiles"], lambda row: row["at"])
         for counts, (_, levels) in zip(found["counts"], groups, strict=True):
             fates = {fate: f"{counts[fate]:,}" for fate in ("departed", "stopped", "censored")}
-            times = {f"{_percent(row['level'])} by [s]": _estimate(row, "not reached") for row in levels}
+            absent = "not reached" if any(counts[fate] for fate in fates) else "-"
+            times = {f"{_percent(row['level'])} by [s]": _estimate(row, absent) for row in levels}
             rows.append({**self.at(counts), **fates, **times})
         return table("Time from the blowout to lane departure (Kaplan–Meier)", rows)
 

@@ -95,8 +95,8 @@ def _text(found: dict[str, Any]) -> str:
         {**run["at"], "chosen as": run["reason"], **changes(run)} for run in runs if run["disagrees"]
     ]
     verdict = (
-        f"{len(runs) - len(differing):,} of {counted(len(runs), 'run')} agree with the reference solver "
-        f"within {100 * found['tolerance']:g}%. Events flipped in {sum(bool(run['flipped']) for run in runs):,}."
+        f"Within {100 * found['tolerance']:g}% of the reference solver: {len(runs) - len(differing):,} of "
+        f"{counted(len(runs), 'run')}. With a flipped event: {sum(bool(run['flipped']) for run in runs):,}."
     )
     if differing:
         verdict += "\nSweep solver.step to see how many runs depend on it, and which step is small enough."

@@ -175,3 +175,11 @@ def test_every_event_gets_a_probability_in_every_cell(method, kind):
         assert "sampling error only" in found[f"{event}_low"].comment
     assert found.failed_runs.values.tolist() == [0, 0, 64]
     assert not studies.is_adaptive(spec)
+
+
+def test_a_partial_result_counts_what_is_missing():
+    spec = load({"grid": {"speed": ["20 m/s", "38 m/s"]}, "random": {"samples": 10, "vary": MASS}})
+    ds = result_of(spec, lambda table: outputs(20, np.repeat([Status.OK, Status.NOT_RUN], [4, 16])))
+    found = studies.summarise(spec, ds)
+    assert (found.valid_runs.values.tolist(), found.missing_runs.values.tolist()) == ([4, 0], [6, 10])
+    np.testing.assert_allclose(found.spun_out_high, [1 - 0.025 ** (1 / 4), np.nan])
