@@ -34,13 +34,13 @@ def tamed_rates(s: Scenario, state: State, inputs: Inputs, response: Response) -
     overflowing. Only the departure from spinning at constant slip is slowed, so steady slip, and with
     it the force, is untouched. While the step resolves the mode, this changes nothing.
     """
-    rates, limit = response.rates, 2.0 * s.vehicle.wheel_inertia / s.solver.step
+    rates, resolvable = response.rates, 2.0 * s.vehicle.wheel_inertia / s.solver.step
     spin_rates = []
     for corner, wheel, spin, rate in zip(
         s.vehicle.corners, response.wheels, state.spin, rates.spin, strict=True
     ):
         torque_slope = wheel.force.secant_stiffness * wheel.radius + wheel.resisting_torque
-        damping = torque_slope * wheel.radius * wheel.contact.per_reference_speed
+        damping, limit = torque_slope * wheel.contact.per_reference_speed, resolvable / wheel.radius
         forward = wheel.contact.forward_speed
         forward_rate, _ = hub_velocity(corner, inputs.steer, rates.vx, rates.vy, rates.yaw_rate)
         floored = maximum(abs(forward), CREEP_SPEED)

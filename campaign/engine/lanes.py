@@ -7,6 +7,8 @@ from numba.extending import register_jitable
 
 from campaign.engine.compiler.machine_code import call_program, loop
 
+_ON_THE_STEP = 1e-6
+
 
 class Layout(NamedTuple):
     """Rows of the work array. Those that a run brings in come first, and those it takes out before all."""
@@ -24,23 +26,20 @@ class Recording(NamedTuple):
 
 
 @register_jitable
-def _record(
-    rows: Any, lane: int, layout: Layout, earlier: Any, samples: Any, spacing: float, taken: int
-) -> int:
-    """Interpolate the samples that fall within the step just seen. Returns how many are taken by now."""
-    step = rows[layout.step, lane] - 1.0
-    if taken * spacing > step + 1.0:
-        return taken
+def _record(signals: Any, step: float, earlier: Any, samples: Any, spacing: float, taken: int) -> int:
+    """Interpolate the samples that fall within the step up to `step`. Returns how many are taken by now."""
     # The steady stretch before the first step that is computed gets that step's values.
     fresh = taken == 0
-    while taken < len(samples) and taken * spacing <= step + 1e-6:
+    while taken < len(samples) and taken * spacing <= step + _ON_THE_STEP:
         back = step - taken * spacing
-        for signal in range(len(earlier)):
-            now = rows[layout.first_signal + signal, lane]
-            samples[taken, signal] = now if fresh or back < 1e-6 else now + (earlier[signal] - now) * back
+        for signal in range(len(signals)):
+            now = signals[signal]
+            samples[taken, signal] = (
+                now if fresh or back < _ON_THE_STEP else now + (earlier[signal] - now) * back
+            )
         taken += 1
-    for signal in range(len(earlier)):
-        earlier[signal] = rows[layout.first_signal + signal, lane]
+    for signal in range(len(signals)):
+        earlier[signal] = signals[signal]
     return taken
 
 
@@ -51,10 +50,11 @@ def run_lanes(
     """Step every run to its end. `starts` and `ends` have a row for each slot and a column for each run."""
     groups, _, lanes = work.shape
     runs, memory, stride = starts.shape[1], np.int64(work.ctypes.data), work.strides[0]
-    tracing = recording.samples.size > 0
+    spacings, samples = recording
+    tracing = samples.size > 0
     occupant = np.full((groups, lanes), -1)
     taken = np.zeros((groups, lanes), np.int64)
-    earlier = np.zeros((groups, lanes, recording.samples.shape[2]))
+    earlier = np.zeros((groups, lanes, samples.shape[2]))
     started = finished = 0
     work[:, layout.done] = 1.0
     while True:
@@ -83,15 +83,14 @@ def run_lanes(
                 alarm = call_program(addresses[call], memory, busy_groups, stride, at, weight, next_at)
             for group in range(busy_groups if tracing else 0):
                 for lane in range(lanes):
-                    run = occupant[group, lane]
-                    if run >= 0:
-                        samples, spacing = recording.samples[run], recording.steps_per_sample[run]
+                    run, step = occupant[group, lane], work[group, layout.step, lane] - 1.0
+                    if run >= 0 and taken[group, lane] * spacings[run] < step + 1.0 - _ON_THE_STEP:
+                        signals = work[group, layout.first_signal :, lane]
                         taken[group, lane] = _record(
-                            work[group],
-                            lane,
-                            layout,
+                            signals,
+                            step,
                             earlier[group, lane],
-                            samples,
-                            spacing,
+                            samples[run],
+                            spacings[run],
                             taken[group, lane],
                         )

@@ -48,10 +48,15 @@ sin = _operation("sin", np.sin)
 cos = _operation("cos", np.cos)
 atan = _operation("atan", np.arctan)
 atan2 = _operation("atan2", np.arctan2)
+_multiply_add = _operation("fma", lambda a, b, c: np.add(a * b, c))
 
 
 def clip(value: Real, low: Real, high: Real) -> Real:
     return minimum(maximum(value, low), high)
+
+
+def sum_of_squares(x: Real, y: Real) -> Real:
+    return _multiply_add(x, x, y * y)
 
 
 def sign(value: Real) -> Real:

@@ -32,6 +32,12 @@ _INSTRUCTIONS = {
 }
 _INTRINSICS = {"abs": "fabs", "sqrt": "sqrt", "floor": "floor", "copysign": "copysign", "fma": "fmuladd"}
 
+# Left to itself, LLVM spills vectors across cache lines, and halves them on Intel processors.
+_ATTRIBUTES = (
+    f'nounwind alignstack={ROW_BYTES} "stackrealign" "frame-pointer"="all"'
+    ' "min-legal-vector-width"="512" "prefer-vector-width"="512"'
+)
+
 
 def lanes_of(precision: str) -> int:
     return ROW_BYTES // np.dtype(precision).itemsize
@@ -97,8 +103,7 @@ class _Writer:
             "%more = icmp sgt i64 %next_left, 0",
             "br i1 %more, label %group, label %exit",
             "exit:", "%result = zext i1 %next_alarm to i64", "ret i64 %result", "}",
-            # Without these, LLVM halves every vector on Intel processors.
-            'attributes #0 = { nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512" }',
+            f"attributes #0 = {{ {_ATTRIBUTES} }}",
             '!0 = !{!"branch_weights", i32 1, i32 20}',
         ])  # fmt: skip
 
@@ -135,14 +140,27 @@ class _Writer:
             return parent.operands[::2] if self._is_branch(parent) else self._operands(parent)
 
         usual = set(walk(roots, operands=always_needed))
-        layer: dict[Node, int] = {}
-        depth: dict[Node, int] = {}
         everything = walk(roots, operands=self._operands)
+        branches = {current for current in usual if self._is_branch(current)}
+        layer: dict[Node, int] = {}
         for current in everything:
-            operands = self._operands(current)
-            branches = current in usual and self._is_branch(current)
-            layer[current] = max((layer[operand] for operand in operands), default=0) + branches
-            depth[current] = 0 if branches else 1 + max((depth[operand] for operand in operands), default=0)
+            earliest = max((layer[operand] for operand in self._operands(current)), default=0)
+            layer[current] = earliest + (current in branches)
+
+        # All else waits for the last layer that it can, so that few values are held across a branch.
+        latest = dict.fromkeys(everything, max(layer.values(), default=0))
+        for current in reversed(everything):
+            if current not in branches:
+                layer[current] = latest[current]
+            for operand in self._operands(current):
+                latest[operand] = min(latest[operand], layer[current] - (current in branches))
+
+        depth: dict[Node, int] = {}
+        for current in everything:
+            alongside = (
+                depth[operand] for operand in self._operands(current) if layer[operand] == layer[current]
+            )
+            depth[current] = 0 if current in branches else 1 + max(alongside, default=0)
 
         # Breadth first, so that the four wheels' long chains overlap in the processor.
         work = [current for current in everything if current in usual and self._operands(current)]

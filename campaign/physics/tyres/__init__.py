@@ -1,7 +1,7 @@
 """Tyre models. The rest of the physics uses only what this file names."""
 
 from campaign.physics.blowout import faded
-from campaign.physics.maths import Real, clip
+from campaign.physics.maths import Real
 from campaign.physics.tyres.contact import CREEP_SPEED, Contact, Force, Mounted
 from campaign.physics.tyres.fitment import fitted, implied_by_tyre, tyre_cautions
 from campaign.physics.tyres.magic_formula import magic_formula
@@ -42,8 +42,8 @@ def rolling_resistance_torque(contact: Contact, mounted: Mounted) -> Real:
 
 
 def rolling_direction(contact: Contact) -> Real:
-    """The sign of the spin, made continuous through zero."""
-    return clip(contact.rolling_speed / CREEP_SPEED, -1.0, 1.0)
+    """The sign of the spin, made continuous through zero: it is linear within the creep speed."""
+    return contact.rolling_speed * contact.per_reference_speed
 
 
 def is_symmetric(tyre: Tyre) -> bool:
