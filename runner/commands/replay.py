@@ -18,6 +18,7 @@ from runner.commands import _options
 @click.option("--worst", metavar="METRIC", help="Take the run with the worst value, within any --sel.")
 @click.option("--most-likely", is_flag=True, help="Take a rare event's most likely failing inputs.")
 @click.option("--allow-code", is_flag=True, help="Execute the controller that is stored in the result.")
+@click.option("--plot", is_flag=True, help="Also draw the run, as a PNG beside the time series.")
 @click.option(
     "-o",
     "--output",
@@ -31,6 +32,7 @@ def command(
     worst: str | None,
     most_likely: bool,
     allow_code: bool,
+    plot: bool,
     output: Path | None,
 ) -> None:
     """Rerun one run of a result, and write its time series."""
@@ -50,3 +52,7 @@ def command(
     click.echo(f"Replayed {run.description}")
     click.echo("\n".join(describe(trace, worst)))
     click.echo(f"Time series: {output}")
+    if plot:
+        from runner.reporting import write_plot
+
+        click.echo(f"Figure: {write_plot(run.table, trace, output.with_suffix('.png'))}")

@@ -39,6 +39,7 @@ def _read_shard(
 @click.option(
     "--chunk-size", type=int, metavar="RUNS", help="Runs in each part. It does not affect the result."
 )
+@click.option("--report", is_flag=True, help="Also write the HTML report, beside the result.")
 def command(
     source: str,
     output: Path | None,
@@ -51,6 +52,7 @@ def command(
     overwrite: bool,
     max_time: str | None,
     chunk_size: int | None,
+    report: bool,
 ) -> None:
     """Run a campaign, or continue one that stopped.
 
@@ -59,6 +61,8 @@ def command(
     from runner import progress, wording
     from runner.stop import StopRequest
 
+    if report and shard:
+        raise click.UsageError("a shard has no result to report: run `campaign report` after `collect`.")
     began = time.monotonic()
     stop = StopRequest(None if max_time is None else wording.parse_duration(max_time, "--max-time"))
     with stop.listening():
@@ -77,8 +81,7 @@ def command(
 
         if outcome is Outcome.UP_TO_DATE:
             click.echo(f"{output} already holds the result of this spec, so there is nothing to do.")
-            return
-        if outcome is Outcome.REWRITTEN:
+        elif outcome is Outcome.REWRITTEN:
             click.echo(f"{output} already holds these runs. Its events and name are now up to date.")
         else:
             elapsed = wording.duration(time.monotonic() - began)
@@ -86,5 +89,9 @@ def command(
         if shard and outcome is Outcome.SHARD_DONE:
             collect = f"campaign collect {shlex.quote(str(output))}"
             click.echo(f"Shard {shard[0]}/{shard[1]} is done. When all are: {collect}")
-        else:
+        elif outcome is not Outcome.UP_TO_DATE:
             click.echo("\n".join(recap(output)))
+    if report:
+        from runner.reporting import write_report
+
+        click.echo(f"Report: {write_report(output)}")

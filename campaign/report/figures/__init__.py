@@ -1,0 +1,1 @@
+"""Figures: functions of a result that return a Matplotlib figure, and leave pyplot alone."""

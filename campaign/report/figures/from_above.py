@@ -1,0 +1,123 @@
+"""One run seen from above: the lane, the car's path, and its outline at regular times."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
+from matplotlib.ticker import MaxNLocator
+
+from campaign.physics import course
+from campaign.physics.scenario import Scenario
+from campaign.physics.vehicle import WHEELS
+from campaign.report.figures import style
+
+_OUTLINES = 14
+_PAST_THE_EVENT = 1.5
+"""Seconds. The view ends soon after the departure or the spin, so that the lane stays visible."""
+_FURTHEST = 30.0
+"""Metres beyond the lane's edge. The view ends there too."""
+_SHAPE = 0.22
+"""The height of the view over its width."""
+
+
+def one(value: Any) -> float:
+    """A number of a scenario of one run."""
+    return float(np.ravel(value)[0])
+
+
+def on_road(curvature: float, x: np.ndarray, y: np.ndarray, heading: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Distance along the lane, offset from its centre, and heading relative to it, along a path."""
+    if curvature == 0:
+        return x, y, heading
+    turned = np.unwrap(np.arctan2(curvature * x, 1 - curvature * y))
+    offset = (1 - np.hypot(curvature * x, 1 - curvature * y)) / curvature
+    return turned / curvature, offset, heading - turned
+
+
+def _window(trace: xr.Dataset, s: Scenario) -> xr.Dataset:
+    start = one(s.blowout.time)
+    first = min(start, one(s.manoeuvre.start)) if s.manoeuvre.type != "none" else start
+    events = np.array([float(trace[name]) for name in ("lane_departure_time", "spin_time")]) + start
+    last = np.nanmax(events) + _PAST_THE_EVENT if np.isfinite(events).any() else np.inf
+    if s.manoeuvre.type == "double_lane_change":
+        on_course = trace["time"].values[trace["x"].values < one(course.entry(s)) + course.LENGTH + 8]
+        last = on_course[-1] if len(on_course) else last
+    last = trace["time"].values[trace["lane_margin"].values < -_FURTHEST].min(initial=last)
+    shown = trace.sel(time=slice(float(np.nanmin([first, *events])) - 0.3, last))
+    return shown if shown.sizes["time"] > 1 else trace
+
+
+def _placed(points: np.ndarray, station: float, offset: float, heading: float) -> np.ndarray:
+    cos, sin = np.cos(heading), np.sin(heading)
+    return points @ np.array([[cos, sin], [-sin, cos]]) + (station, offset)
+
+
+def _body(s: Scenario) -> np.ndarray:
+    """With a pointed nose, to show which way the car faces."""
+    car = s.vehicle
+    nose, tail, half = (
+        one(car.cg_to_front + car.overhang),
+        -one(car.cg_to_rear + car.overhang),
+        one(car.width) / 2,
+    )
+    side = [(tail, half), (nose - 0.7, half), (nose, 0.35 * half)]
+    return np.array([*side, *((x, -y) for x, y in reversed(side))])
+
+
+def draw_from_above(axes: Axes, trace: xr.Dataset, s: Scenario) -> Iterator[tuple[Any, str]]:
+    """Draws in the lane's own coordinates, so that a curve is unrolled. Gives the legend's entries."""
+    path = on_road(
+        one(s.lane.curvature), trace["x"].values, trace["y"].values, np.radians(trace["heading"].values)
+    )
+    placed = {name: ("time", values) for name, values in zip(("along", "across", "angle"), path, strict=True)}
+    shown = _window(trace.assign(placed), s)
+    time, along, across, angle = (shown[name].values for name in ("time", *placed))
+
+    edge = one(s.road.lane_width) / 2
+    axes.axhspan(-edge, edge, color="#ececec", linewidth=0, zorder=0)
+    for side in (-edge, edge):
+        axes.axhline(side, color=style.GREY, linewidth=1)
+    axes.plot(along, across, color=style.BLUE, linewidth=1)
+
+    times = MaxNLocator(_OUTLINES, steps=[1, 2, 2.5, 5, 10]).tick_values(time[0], time[-1])
+    moments = np.searchsorted(time, times[(times >= time[0]) & (times <= time[-1])] - 1e-9)
+    for at in moments:
+        outline = _placed(_body(s), along[at], across[at], angle[at])
+        axes.add_patch(Polygon(outline, facecolor=(1, 1, 1, 0.6), edgecolor=style.BLUE, zorder=3))
+    yield (
+        Line2D([], [], color=style.BLUE, marker="s", mfc="white"),
+        f"the car every {times[1] - times[0]:.3g} s",
+    )
+
+    if s.blowout.corner != "none":
+        corner = s.vehicle.corners[WHEELS.index(s.blowout.corner)]
+        wheel = np.array([[one(corner.x), one(corner.y)]])
+        flat = [
+            _placed(wheel, along[at], across[at], angle[at])[0]
+            for at in moments
+            if time[at] >= s.blowout.time
+        ]
+        if flat:
+            yield axes.plot(*np.transpose(flat), "o", color=style.ORANGE, ms=4, zorder=4)[0], "burst tyre"
+    if s.manoeuvre.type == "double_lane_change":
+        cones = np.array([(one(cone.x), one(cone.y)) for cone in course.cones(s)])
+        yield axes.plot(*cones.T, "^", color="black", ms=3.5, zorder=5)[0], "cones"
+    _frame(axes, along, across, edge, curved=one(s.lane.curvature) != 0)
+
+
+def _frame(axes: Axes, along: np.ndarray, across: np.ndarray, edge: float, *, curved: bool) -> None:
+    """True to scale where that leaves the lane wide enough to see, and else stretched by a stated factor."""
+    left, right = along.min() - 4, along.max() + 4
+    bottom, top = min(across.min() - 2.5, -edge - 0.6), max(across.max() + 2.5, edge + 0.6)
+    stretch = int(np.clip(_SHAPE * (right - left) / (top - bottom), 1, 1e4))
+    axes.update_datalim([(left, bottom), (right, top)])
+    axes.margins(0)
+    axes.set(xlabel="Distance along the lane [m]", ylabel="Offset [m]")
+    axes.set_aspect(stretch, adjustable="datalim")
+    axes.grid(visible=False)
+    notes = ["the curve unrolled"] * curved + [f"widths stretched {stretch} times"] * (stretch > 1)
+    style.title(axes, ", ".join(["From above", *notes]))
