@@ -2,7 +2,8 @@
 
 python benchmarks/scaling.py [--scale 0.01]
 
-Each figure comes from the real command in its own process. Needs two idle cores and 4 GB of disk.
+Each figure comes from the real command in its own process. It takes about six minutes, two idle cores and
+4 GB of disk.
 """
 
 import argparse
@@ -23,7 +24,7 @@ from campaign.engine import batch
 from campaign.spec import load
 
 SHORT = {"duration": "0.3 s", "blowout.time": "0.05 s", "solver.step": "5 ms"}
-ENGINE_SECONDS = 45
+ENGINE_SECONDS = 90
 ENGINE_BATCH = 16384
 
 
@@ -93,13 +94,10 @@ def main() -> None:
     runs, engine = engine_alone(ENGINE_SECONDS * scale)
     one, two = (measure(spec_of(runs, {}), f"--workers={count}").seconds for count in (1, 2))
     report(f"{runs:,} default runs", f"engine {engine:.1f} s, one worker {one:.1f} s, two {two:.1f} s", True)
-    overhead, speed_up = (one - start_up) / engine - 1, (one - start_up) / (two - start_up)
-    report(
-        "Dask and storage (< 10%)", f"{overhead:.1%}; {one / engine - 1:.1%} with start-up", overhead < 0.1
-    )
-    report(
-        "two workers against one (≥ 1.8)", f"{speed_up:.2f}; {one / two:.2f} with start-up", speed_up >= 1.8
-    )
+    overhead, steady = one / engine - 1, (one - start_up) / engine - 1
+    report("Dask and storage (< 10%)", f"{overhead:.1%}; {steady:.1%} after start-up", overhead < 0.1)
+    speed_up, steady = one / two, (one - start_up) / (two - start_up)
+    report("two workers against one (≥ 1.8)", f"{speed_up:.2f}; {steady:.2f} after start-up", speed_up >= 1.8)
 
     seconds = []
     for count in (round(1e6 * scale), round(1e7 * scale)):
@@ -107,12 +105,8 @@ def main() -> None:
         seconds.append(found.seconds)
         memory = f"client {found.client_bytes / 1e6:.0f} MB, worker {found.worker_bytes / 1e6:.0f} MB"
         report(f"{count:,} short runs (< 1 GB)", f"{found.seconds:.1f} s, {memory}", max(found[1:]) < 1e9)
-    growth = (seconds[1] - start_up) / (seconds[0] - start_up)
-    report(
-        "time for ten times the runs (≤ 11)",
-        f"{growth:.1f}; {seconds[1] / seconds[0]:.1f} with start-up",
-        growth <= 11,
-    )
+    growth, steady = seconds[1] / seconds[0], (seconds[1] - start_up) / (seconds[0] - start_up)
+    report("time for ten times the runs (≤ 11)", f"{growth:.1f}; {steady:.1f} after start-up", steady <= 11)
 
 
 if __name__ == "__main__":

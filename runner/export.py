@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from campaign.engine.outputs import Status
+from campaign.engine.outputs import METRICS, Status
 from campaign.errors import InputError
-from runner.layout import Block, blocks
+from runner.layout import blocks
+from runner.result import Result
 from runner.result.netcdf import Writer, is_text
 from runner.store.files import replacing
 
@@ -40,39 +41,39 @@ def _with_unit(name: str, variable: xr.Variable) -> str:
     return name if unit in ("", "1") else f"{name} [{unit}]"
 
 
-def _run_columns(dataset: xr.Dataset, per_cell: set[str]) -> dict[str, xr.Variable]:
+def _run_columns(result: Result) -> dict[str, xr.Variable]:
     """Coordinates, inputs, the status, metrics and events. Traces do not fit in a row."""
+    dataset, spec = result
     dims = dataset["status"].dims
-    names = [*dims, *(name for name in dataset.data_vars if name not in per_cell)]
-    return {str(name): dataset.variables[name] for name in names if set(dataset[name].dims) <= set(dims)}
+    per_cell = f"{dataset.attrs.get('study_variables', '')} {dataset.attrs['summary_variables']}".split()
+    outputs = {"status", *METRICS, *spec.events}
+    names = [*dims, *sorted(dataset.data_vars, key=outputs.__contains__)]
+    return {
+        str(name): dataset.variables[name]
+        for name in names
+        if name not in per_cell and set(dataset[name].dims) <= set(dims)
+    }
 
 
-def _values(
-    name: str, variable: xr.Variable, dims: tuple[str, ...], block: Block, *, guard: bool
-) -> np.ndarray:
-    piece = (
-        variable.isel(dict(zip(dims, block.box, strict=True)), missing_dims="ignore")
-        .to_base_variable()
-        .load()
-    )
+def _values(name: str, variable: xr.Variable, box: dict[str, slice], *, guard: bool) -> np.ndarray:
+    """A value for each run in the box."""
+    values = variable.isel(box, missing_dims="ignore").values
     if name == "status":
-        piece = piece.copy(
-            data=np.array([status.name.lower() for status in Status], object)[piece.values, ...]
-        )
-    elif guard and is_text(piece.values):
-        piece = piece.copy(data=np.vectorize(as_plain_text, otypes=[object])(piece.values))
-    return piece.set_dims(dict(zip(dims, block.shape, strict=True))).values.ravel()
+        values = np.array([status.name.lower() for status in Status], object)[values, ...]
+    elif guard and is_text(values):
+        values = np.vectorize(as_plain_text, otypes=[object])(values)
+    sizes = {dim: side.stop - side.start for dim, side in box.items()}
+    return xr.Variable(variable.dims, values).set_dims(sizes).values.ravel()
 
 
-def export_runs(dataset: xr.Dataset, path: Path, *, units: bool) -> int:
+def export_runs(result: Result, path: Path, *, units: bool) -> int:
     """Write a row for each run, and return how many."""
     import pyarrow as pa
     import pyarrow.csv
     import pyarrow.parquet
 
     as_csv = require_suffix(path, ".csv", ".parquet") == ".csv"
-    derived = f"{dataset.attrs.get('study_variables', '')} {dataset.attrs['summary_variables']}"
-    columns = _run_columns(dataset, set(derived.split()))
+    dataset, columns = result.dataset, _run_columns(result)
     dims = tuple(map(str, dataset["status"].dims))
     schema = pa.schema(
         pa.field(
@@ -87,9 +88,8 @@ def export_runs(dataset: xr.Dataset, path: Path, *, units: bool) -> int:
     writer_class = pyarrow.csv.CSVWriter if as_csv else pyarrow.parquet.ParquetWriter
     with _whole(path) as draft, writer_class(str(draft), schema) as writer:
         for block in blocks(dataset["status"].shape):
-            values = (
-                _values(name, variable, dims, block, guard=as_csv) for name, variable in columns.items()
-            )
+            box = dict(zip(dims, block.box, strict=True))
+            values = (_values(name, variable, box, guard=as_csv) for name, variable in columns.items())
             arrays = [
                 pa.array(each, field.type, from_pandas=True)
                 for each, field in zip(values, schema, strict=True)

@@ -31,8 +31,10 @@ def recap(output: Path) -> Iterator[str]:
             if counts[status]:
                 yield f"  {counts[status]:,} {status.name.lower()}: {meaning}"
         if unsettled:
-            yield "  An unsettled run was sliding when time ran out: a longer duration may show a spin."
-        names = ("lane_departed", "spun_out", *spec.events) if ok else ()
+            yield "  Unsettled runs ended in a slide: a longer duration may show a spin."
+        # Runs at the medians, beside a study of the whole distribution, would pass for its answer.
+        at_medians = spec.random and not spec.random.samples
+        names = ("lane_departed", "spun_out", *spec.events) if ok and not at_medians else ()
         for name in names:
             [hits] = count_values(dataset, name, [1])
             count = f"{hits:,}".rjust(len(f"{ok:,}"))

@@ -21,9 +21,10 @@ def command(result: Path, output: Path | None, units: bool) -> None:
     from runner.export import export_runs
     from runner.result import open_result
 
-    with open_result(result).dataset as dataset:
+    opened = open_result(result)
+    with opened.dataset:
         output = output or result.with_suffix(".csv")
         if output.exists() and output.samefile(result):
             raise InputError(f"{output} is the result itself. Name another file with -o.")
-        rows = export_runs(dataset, output, units=units)
+        rows = export_runs(opened, output, units=units)
     click.echo(f"Wrote {wording.counted(rows, 'row')} to {output}")

@@ -2,13 +2,14 @@
 
 import difflib
 import inspect
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
-
 from campaign.errors import InputError
+from campaign.spec.document import Origin, parse
+from campaign.spec.files import read_text
 
 _SYSTEMS = {
     "slurm": "SLURMCluster",
@@ -20,7 +21,6 @@ _SYSTEMS = {
     "htcondor": "HTCondorCluster",
 }
 _EXAMPLES = {"walltime": '"01:00:00"', "cores": "16", "memory": "16 GB"}
-_LARGEST_FILE_BYTES = 1 << 16
 _MOST_JOBS = 10_000
 
 
@@ -34,17 +34,9 @@ class ClusterFile:
 
 
 def _read_mapping(path: Path) -> dict[str, Any]:
-    try:
-        if path.stat().st_size > _LARGEST_FILE_BYTES:
-            raise InputError(f"{path}: a cluster file is at most 64 kB.")
-        settings = YAML(typ="safe", pure=True).load(path.read_text(encoding="utf-8-sig"))
-    except UnicodeError:
-        raise InputError(f"{path}: save the file as UTF-8.") from None
-    except (OSError, YAMLError) as error:
-        raise InputError(f"{path}: {error}") from None
-    if not isinstance(settings, dict):
-        raise InputError(f"{path}: expected lines such as `walltime: {_EXAMPLES['walltime']}`.")
-    return {str(key).lower().replace("-", "_"): value for key, value in settings.items()}
+    document = parse(read_text(path), Origin(str(path), path.parent))
+    entries = document.entries(f"walltime: {_EXAMPLES['walltime']}")
+    return {key.lower().replace("-", "_"): node.plain() for key, node in entries.items()}
 
 
 def _option_names(cluster_class: Any) -> set[str]:
@@ -75,9 +67,10 @@ def read_cluster_file(path: Path) -> ClusterFile:
     options.setdefault("jobs", 1)
     options.setdefault("processes", options["cores"])
     for key in ("jobs", "cores", "processes"):
-        if type(options[key]) is not int or not 1 <= options[key] <= _MOST_JOBS:
+        if not str(options[key]).isdecimal() or not 1 <= int(options[key]) <= _MOST_JOBS:
             raise InputError(f"{path}: {key}: expected a whole number from 1 to {_MOST_JOBS:,}.")
-    if not isinstance(options["memory"], str):
+        options[key] = int(options[key])
+    if not re.search("[A-Za-z]", str(options["memory"])):
         raise InputError(f"{path}: memory: {options['memory']} needs a unit, such as {_EXAMPLES['memory']}.")
     for key in ("job_script_prologue", "job_extra_directives", "worker_extra_args"):
         if isinstance(options.get(key), str):

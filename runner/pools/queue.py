@@ -17,7 +17,8 @@ from runner.pools.client import ClientPool, open_client, quieten
 from runner.pools.cluster_file import ClusterFile
 from runner.progress import Progress
 
-_REVIEW_SECONDS = 2.0
+_REVIEW_SECONDS = 0.1
+_RETRY_SECONDS = 30.0
 _SQUEUE_SECONDS = (2.0, 30.0)  # the wait between two questions to SLURM doubles from one to the other
 _FAILURES_PER_JOB = 3
 # Reasons for waiting that no amount of waiting cures.
@@ -52,7 +53,7 @@ class QueuePool(ClientPool):
         self._settings = settings
         self._jobs: dict[str, _Job] = {}
         self._submitted = self._failures = 0
-        self._next_review = self._next_squeue = 0.0
+        self._next_review = self._next_squeue = self._next_submission = 0.0
         self._squeue_wait = _SQUEUE_SECONDS[0]
         self._waiting_for = "the queue has not started a job"
         options: dict[str, Any] = {"log_directory": str(logs), "job_name": "campaign"} | settings.options
@@ -71,7 +72,7 @@ class QueuePool(ClientPool):
             self._submit_job(first=True)
             self.cleanup = cleanup.pop_all()
 
-    def _submit_job(self, *, first: bool = False) -> bool:
+    def _submit_job(self, *, first: bool = False) -> None:
         name = f"job{self._submitted}"
         self._submitted += 1
 
@@ -89,12 +90,11 @@ class QueuePool(ClientPool):
                 raise InputError(f"{self._settings.path}: the queue refused the job: {reason}") from None
             if not self._jobs:
                 self._count_failure(f"the queue refuses new jobs: {reason}")
-            self._next_review = time.monotonic() + _SQUEUE_SECONDS[1]
+            self._next_submission = time.monotonic() + _RETRY_SECONDS
             self._progress.note(f"The queue refused a job, which will be tried again: {reason}")
-            return False
+            return
         self._squeue_wait = _SQUEUE_SECONDS[0]
         self._next_squeue = time.monotonic() + self._squeue_wait
-        return True
 
     def _cancel(self, name: str) -> None:
         self._cluster.sync(self._jobs.pop(name).handle.close)
@@ -143,8 +143,9 @@ class QueuePool(ClientPool):
                 self._cancel(name)
         if self._settings.system == "slurm":
             self._ask_slurm()
-        while len(self._jobs) < self._settings.jobs and self._submit_job():
-            pass
+        # One at a time, so that results are stored and signals heard while a long queue fills.
+        if len(self._jobs) < self._settings.jobs and time.monotonic() > self._next_submission:
+            self._submit_job()
 
     def tend(self) -> None:
         super().tend()

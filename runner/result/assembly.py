@@ -104,8 +104,9 @@ def assemble(
     """Write a new file at `path`, through to the disk. `studies` is None until they have finished."""
     with Writer(path) as writer:
         _write_coordinates(writer, spec, design)
-        _write_sampled_inputs(writer, design, stop)
+        # The runs first, as xarray lists a file's dimensions in the order of its first variable's.
         complete = _write_runs(writer, spec, design, fill, stop, progress)
+        _write_sampled_inputs(writer, design, stop)
         if studies:
             writer.add_dataset(studies)
             writer.set_attributes({"study_variables": " ".join(map(str, studies.data_vars))})

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from campaign.design import Design, positions_in
-from campaign.engine.outputs import Status
+from campaign.engine.outputs import METRICS, Status
 from campaign.spec import Spec
 from runner.errors import RunError
 from runner.layout import Block
@@ -36,6 +36,7 @@ class Earlier:
         return np.where(same < self.dataset.sizes[dim], same, -1)
 
     def fill(self, block: Block, columns: Columns) -> None:
+        """Copy what the earlier result has of a block into blank columns."""
         origins = [self._origin(dim, side) for dim, side in zip(self._dims, block.box, strict=True)]
         here = [np.flatnonzero(origin >= 0) for origin in origins]
         if not all(map(len, here)):
@@ -54,6 +55,9 @@ class Earlier:
             inner = tuple(map(slice, values.shape[len(self._dims) :]))  # traces grow with the duration
             target = columns[name].reshape(block.shape + columns[name].shape[1:])
             target[np.ix_(*here) + inner] = values[within]
+        # Metrics of a feature that only the new runs have, such as a controller.
+        for name in columns.keys() & METRICS.keys() - self.dataset.variables.keys():
+            columns[name][columns["status"] == Status.OK] = METRICS[name].absent
 
     def lacks(self, block: Block) -> np.ndarray:
         """Which of the block's runs are still to be computed."""

@@ -105,6 +105,13 @@ def test_cases_sobol_samples_and_traces_extend(out, fresh):
     assert_finished(out, fresh(spec(8, 1400, 1600, 1800)))
 
 
+def test_an_extension_that_brings_new_metrics(out, fresh):
+    assert "brake_impulse" not in runner.run(small(2, grid={"controller.esc.enabled": [False]}), out)
+    larger = small(2, grid={"controller.esc.enabled": [False, True]})
+    assert "brake_impulse" in runner.run(larger, out, extend=True)
+    assert_finished(out, fresh(larger))
+
+
 def test_an_interrupted_extension_survives_an_early_look(out, fresh, interrupt, in_process):
     first = runner.run(SMALL, out)
     interrupt(LARGER, out, after=3, extend=True)

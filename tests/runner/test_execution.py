@@ -33,6 +33,7 @@ def test_plain_xarray_reads_the_file_without_a_warning(out):
     with warnings.catch_warnings(action="error"):
         ds = xr.load_dataset(out)
     assert ds.status.dims == ds.peak_yaw_rate.dims == ds.early.dims == ("speed", "road_mu", "sample")
+    assert tuple(ds.sizes) == ds.status.dims
     assert ds.blowout_rolling_resistance_factor.dims == ("sample",)
     assert (ds.speed.values.tolist(), ds.speed.units) == ([80, 120], "km/h")
     assert ds.status.flag_meanings == "ok no_trim diverged not_run"
@@ -75,12 +76,13 @@ def test_words_flags_and_cases_are_stored_as_written(out):
     )
     spec["random"]["vary"]["blowout.corner"] = {"choice": ["FL", "none"]}
     with warnings.catch_warnings(action="ignore"):
-        runner.run(spec, out)
+        spec = load(spec)
+    runner.run(spec, out)
     with xr.open_dataset(out) as held_open:  # twice at once, which variable-length strings do not survive
         for _ in range(3):
             ds = xr.load_dataset(out)
         assert held_open.sel(case="légère", tyre_unitire_cubic=True).vehicle_mass == 1400
-    corners = Design(load(spec)).inputs(0, 3)["blowout_corner"].values
+    corners = Design(spec).inputs(0, 3)["blowout_corner"].values
     assert ds.blowout_corner.values.tolist() == corners.tolist()
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -52,7 +53,8 @@ def test_an_array_with_a_task_requeued_in_mid_run(long_campaign, out, tmp_path):
     job = slurm("sbatch", "--parsable", "array.sbatch", cwd=tmp_path)
 
     first_part = wait_until(lambda: next((part for part in parts(out) if part.stem == "000000"), None))
-    assert holder_of(first_part.parents[1] / "shard-0-of-2.lock")
+    # Held still so that it cannot finish first. SLURM wakes a task before it signals it.
+    os.kill(holder_of(first_part.parents[1] / "shard-0-of-2.lock").pid, signal.SIGSTOP)
     slurm("scontrol", "requeue", f"{job}_0")
     wait_for_empty_queue()
 
@@ -62,11 +64,14 @@ def test_an_array_with_a_task_requeued_in_mid_run(long_campaign, out, tmp_path):
     assert_finished(out, long_campaign.expected)
 
 
-def test_jobqueue_replaces_a_worker_that_runs_out_of_time(long_campaign, out):
+def test_jobqueue_replaces_a_job_that_ends(long_campaign, out):
     with on_cluster(long_campaign, out) as client:
         wait_for_parts(client, out, 1)
-        # The same signal as at the walltime, which SLURM would take a minute or more to reach.
+        # The same signals as at the walltime, which SLURM would take a minute or more to reach.
+        client.send_signal(signal.SIGSTOP)  # so that the worker cannot finish the campaign as it goes
         slurm("scancel", slurm("squeue", "--noheader", "--format=%i"))
+        wait_for_empty_queue()
+        client.send_signal(signal.SIGCONT)
         assert "submitting another" in ended(client, 0)
     assert_finished(out, long_campaign.expected)
     wait_for_empty_queue()

@@ -12,7 +12,7 @@ def read(tmp_path, text):
 
 
 def test_a_file_as_people_save_it(tmp_path):
-    text = "\ufeff" + (GOOD + "Partition: long\njobs: 3\ndeath-timeout: 30\n").replace("\n", "\r\n")
+    text = "\ufeff" + (GOOD + "Partition: long\njobs:\xa0'3'\ndeath-timeout: 30\n").replace("\n", "\r\n")
     settings = read(tmp_path, text)
     assert (settings.cluster_class.__name__, settings.jobs) == ("SLURMCluster", 3)
     assert settings.options == {
@@ -36,11 +36,11 @@ def test_other_queues_pass_through(tmp_path):
         ("cores: 4\nmemory: 8 GB\n", "walltime is required"),
         (GOOD + "acount: x\n", "did you mean account"),
         (GOOD + "jobs: 0\n", "jobs: expected a whole number"),
-        (GOOD + "cores: 2\n", "duplicate key"),
+        (GOOD + "cores: 2\n", "cluster.yaml:4: .*cores"),
         (GOOD + "system: cron\n", "not one of slurm"),
         (GOOD + "job_script_prologue: module load python\n", "expected a list"),
         (GOOD.replace("8 GB", "8"), "needs a unit"),
-        ("", "expected lines such as"),
+        ("slurm", "expected entries such as"),
     ],
 )
 def test_mistakes_are_named(tmp_path, text, message):
