@@ -8,7 +8,6 @@ from campaign.engine.blueprint import Shape, blueprint
 from campaign.engine.compiler.arrays import ArrayProgram
 from campaign.engine.compiler.vector_code import lanes_of
 from campaign.engine.graph import node, variable
-from campaign.engine.integrators import METHODS
 from campaign.engine.kernel import kernel_for
 from campaign.physics.scenario import scenario_from
 
@@ -26,8 +25,7 @@ def operations_per_step(keys):
     kernel, counts = kernel_for(blueprint(Shape.of(scenario))), Counter()
     for name in kernel.plan.programs:
         usual = re.sub(r"(?s)\nafter\d+\.rare:.*?\nafter\d+:", "", kernel.code(name).split("\ngroup:")[1])
-        repeats = len(METHODS[scenario.solver.method]) if name == "stage" else 1
-        counts.update({kind: repeats * len(re.findall(pattern, usual)) for kind, pattern in _KINDS.items()})
+        counts.update({kind: len(re.findall(pattern, usual)) for kind, pattern in _KINDS.items()})
     return counts
 
 

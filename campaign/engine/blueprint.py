@@ -1,6 +1,7 @@
 """A traced run, cut down to what its outputs need and with slow work lifted out of fast loops."""
 
 import functools
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,15 +61,16 @@ def blueprint(shape: Shape, traced_signals: tuple[str, ...] = ()) -> Blueprint:
     }
     report = {name: value * from_si(METRICS[name].unit) for name, value in run.metrics.items()}
     report = {name: as_node(value) for name, value in report.items()} | {"sound": run.sound}
+    stages = {f"stage {number}": program for number, program in enumerate(run.stages, start=1)}
     programs = {"sense": run.sense, "custom": run.custom, "act": run.act, "prepare": {}}
-    programs |= {"signals": recorded, "stage": run.stage, "finish": run.finish}
+    programs |= {"signals": recorded} | stages
     live = _needed(programs, {STEP, DONE, *recorded, *_names(report.values())})
     programs = {
         name: expand({slot: value for slot, value in program.items() if slot in live}, s.solver.precision)
         for name, program in programs.items()
     }
 
-    per_step = {part: f"per_step.{i}" for i, part in enumerate(_parts(programs["stage"], Pace.STEP))}
+    per_step = {part: f"per_step.{i}" for i, part in enumerate(_shared([programs[name] for name in stages]))}
     programs["prepare"] = {slot: part for part, slot in per_step.items()}
     every = {
         f"{name}.{slot}": value
@@ -77,7 +79,7 @@ def blueprint(shape: Shape, traced_signals: tuple[str, ...] = ()) -> Blueprint:
         for slot, value in program.items()
     }
     per_run = {part: f"per_run.{i}" for i, part in enumerate(slower_parts(every.values(), Pace.RUN))}
-    lifted = dict.fromkeys(programs, per_run) | {"stage": per_run | per_step}
+    lifted = dict.fromkeys(programs, per_run) | dict.fromkeys(stages, per_run | per_step)
     return Blueprint(
         scenario=s,
         residuals={name: as_node(value) for name, value in residuals(s).items()},
@@ -94,8 +96,14 @@ def _names(roots: Any) -> list[str]:
     return [found.detail for found in variables_in(roots)]
 
 
-def _parts(program: Assignments, pace: Pace) -> list[Node]:
-    return [part for part in slower_parts(program.values(), pace) if part.pace == pace]
+def _shared(stages: list[Assignments]) -> list[Node]:
+    """What stays the same through a step and is used by most of its stages, such as the steering's sine."""
+    uses = Counter(part for stage in stages for part in slower_parts(stage.values(), Pace.STEP))
+    return [
+        part
+        for part, count in uses.items()
+        if part.pace == Pace.STEP and count > len(stages) / 2 and count > 1
+    ]
 
 
 def _needed(programs: dict[str, Assignments], wanted: set[str]) -> set[str]:

@@ -24,7 +24,7 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "forceinline": True}
 
 # Generated because Numba cannot build or unpack a named tuple in a loop over its fields.
 _PROGRAM = """
-def program(address, groups, stride, _a, _b, _c):
+def program(address, groups, stride):
     for group in range(groups):
         rows = carray(address, (groups, {rows}, {lanes}))[group]
         waiting = 1.0
@@ -58,7 +58,7 @@ def compile_controller(custom: Custom, rows: dict[str, int], precision: str) -> 
         }
         exec(_source(Reply(state=declared.state), gains._fields, rows, precision), scope)
         pointer = numba.types.CPointer(numba.from_dtype(np.dtype(precision)))
-        signature = numba.int64(pointer, numba.int64, numba.int64, *[numba.float64] * 3)
+        signature = numba.int64(pointer, numba.int64, numba.int64)
         program: Any = numba.cfunc(signature, error_model="numpy")(scope["program"])
     _compiled.append(program)
     if not re.search(r"(store|masked\.store)[^\n]*<\d+ x (double|float)>", program.inspect_llvm()):

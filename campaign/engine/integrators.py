@@ -2,29 +2,46 @@
 
 from typing import NamedTuple
 
-from campaign.physics.chassis import Inputs, Response, State, hub_velocity
-from campaign.physics.maths import maximum, seldom, where
+from campaign.physics.chassis import Inputs, Response, State, Turn, hub_velocity
+from campaign.physics.maths import Real, maximum, seldom, sum_of_squares, where
 from campaign.physics.scenario import Scenario
+from campaign.physics.trees import map_leaves
 from campaign.physics.tyres import CREEP_SPEED
 
 
 class Stage(NamedTuple):
-    """In these methods each stage is reached along the rates of the one before, so three numbers do."""
+    """In these methods each stage is reached along the rates of the one before, so two numbers do."""
 
     at: float
     """The stage's time, as a fraction of the step."""
     weight: float
-    next_at: float
 
 
 METHODS: dict[str, tuple[Stage, ...]] = {
     # First order.
-    "euler": (Stage(0, 1, 0),),
+    "euler": (Stage(0, 1),),
     # Second order: the explicit trapezoidal rule.
-    "heun": (Stage(0, 1 / 2, 1), Stage(1, 1 / 2, 0)),
+    "heun": (Stage(0, 1 / 2), Stage(1, 1 / 2)),
     # Fourth order: the classical Runge-Kutta method.
-    "rk4": (Stage(0, 1 / 6, 1 / 2), Stage(1 / 2, 1 / 3, 1 / 2), Stage(1 / 2, 1 / 3, 1), Stage(1, 1 / 6, 0)),
+    "rk4": (Stage(0, 1 / 6), Stage(1 / 2, 1 / 3), Stage(1 / 2, 1 / 3), Stage(1, 1 / 6)),
 }
+
+
+def moved(state: State, rates: State, time: Real) -> State:
+    return map_leaves(lambda value, rate: value + rate * time, state, rates)
+
+
+def advance(s: Scenario, state: State, rates: State, time: Real, carry: State) -> tuple[State, State]:
+    """The state at the end of a step, and in float32 what rounding has lost of it."""
+    if s.solver.precision == "float32":
+        # Kahan's summation: a step's move can be only a few times the rounding of a speed.
+        moves = moved(carry, rates, time)
+        new = map_leaves(lambda value, move: value + move, state, moves)
+        carry = map_leaves(lambda move, after, before: move - (after - before), moves, new, state)
+    else:
+        new = moved(state, rates, time)
+    to_unit_length = 1.5 - 0.5 * sum_of_squares(*new.direction)
+    return new._replace(direction=Turn(*(part * to_unit_length for part in new.direction))), carry
 
 
 def tamed_rates(s: Scenario, state: State, inputs: Inputs, response: Response) -> State:

@@ -12,7 +12,6 @@ from campaign.engine.compiler.machine_code import address_of, work_array
 from campaign.engine.compiler.vector_code import lanes_of, vector_code
 from campaign.engine.custom_controller import compile_controller
 from campaign.engine.graph import Pace, variables_in
-from campaign.engine.integrators import METHODS, Stage
 from campaign.engine.lanes import Layout, Recording, run_lanes
 from campaign.engine.newton import solve_trim
 from campaign.engine.stepper import DONE, STEP
@@ -42,22 +41,18 @@ class Kernel:
             found.detail for found in variables_in(plan.report.values()) if found.pace > Pace.RUN
         ]
         self.start = ArrayProgram({slot: plan.start[slot] for slot in (*self.carried_out, *plan.start)})
-        slots = (*self.start.outputs, *plan.programs.get("prepare", ()), *plan.signal_slots)
+        written = dict.fromkeys(slot for program in plan.programs.values() for slot in program)
+        scratch = [slot for slot in written if slot not in plan.start and slot not in plan.signal_slots]
+        slots = (*self.start.outputs, *scratch, *plan.signal_slots)
         self.rows = {slot: row for row, slot in enumerate(slots)}
         self.layout = Layout(self.rows[STEP], self.rows[DONE], len(slots) - len(plan.signal_slots))
 
-        calls = []
-        for name in plan.programs:
-            custom = plan.scenario.controller.custom
-            address = (
-                compile_controller(custom, self.rows, self.precision)
-                if name == "custom"
-                else address_of(self.code(name))
-            )
-            stages = METHODS[plan.scenario.solver.method] if name == "stage" else (Stage(0, 0, 0),)
-            calls += [(address, stage) for stage in stages]
-        self.addresses = np.array([address for address, _ in calls], np.int64)
-        self.arguments = np.array([stage for _, stage in calls], np.float64)
+        self.addresses = np.array([self._compile(name) for name in plan.programs], np.int64)
+
+    def _compile(self, name: str) -> int:
+        if name == "custom":
+            return compile_controller(self.plan.scenario.controller.custom, self.rows, self.precision)
+        return address_of(self.code(name))
 
     def code(self, name: str) -> str:
         """The LLVM code of one of the step's programs."""
@@ -91,7 +86,7 @@ class Kernel:
             work = work_array(
                 min(_GROUPS, -(-size // lanes_of(self.precision))), len(self.rows), self.precision
             )
-            run_lanes(self.addresses, self.arguments, work, self.layout, starts, ends, recording)
+            run_lanes(self.addresses, work, self.layout, starts, ends, recording)
         report = self.report(values | dict(zip(self.carried_out, ends, strict=True)), size)
         named = dict(zip(self.report.outputs, report, strict=True))
         return Outcome(trimmed, values, starts[self.layout.step], named, recording.samples)

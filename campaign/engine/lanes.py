@@ -45,7 +45,7 @@ def _record(signals: Any, step: float, earlier: Any, samples: Any, spacing: floa
 
 @loop
 def run_lanes(
-    addresses: Any, arguments: Any, work: Any, layout: Layout, starts: Any, ends: Any, recording: Recording
+    addresses: Any, work: Any, layout: Layout, starts: Any, ends: Any, recording: Recording
 ) -> None:
     """Step every run to its end. `starts` and `ends` have a row for each slot and a column for each run."""
     groups, _, lanes = work.shape
@@ -78,9 +78,8 @@ def run_lanes(
             return
         alarm = 0
         while not alarm:
-            for call in range(len(addresses)):
-                at, weight, next_at = arguments[call, 0], arguments[call, 1], arguments[call, 2]
-                alarm = call_program(addresses[call], memory, busy_groups, stride, at, weight, next_at)
+            for address in addresses:
+                alarm |= call_program(address, memory, busy_groups, stride)
             for group in range(busy_groups if tracing else 0):
                 for lane in range(lanes):
                     run, step = occupant[group, lane], work[group, layout.step, lane] - 1.0

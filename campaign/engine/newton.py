@@ -73,7 +73,7 @@ def _newton(
         for index in range(count + 1):
             for lane in range(count + 1):
                 work[rows[index], lane] = point[index] + (_PERTURBATION if lane == index < count else 0.0)
-        call_program(address, np.int64(work.ctypes.data), 1, 0, 0.0, 0.0, 0.0)
+        call_program(address, np.int64(work.ctypes.data), 1, 0)
         for row in range(count):
             residual = work[first_residual + row, count]
             for column in range(count):

@@ -7,13 +7,12 @@ import math
 from typing import Any, NamedTuple, TypeAlias
 
 from campaign.engine import metrics
-from campaign.engine.compiler.vector_code import ARGUMENTS
 from campaign.engine.graph import Node, Pace, as_node, variable
-from campaign.engine.integrators import tamed_rates
+from campaign.engine.integrators import METHODS, advance, moved, tamed_rates
 from campaign.engine.scores import Moment, scores_for
 from campaign.engine.signals import signals
 from campaign.engine.trim import UNKNOWNS, trim_from
-from campaign.physics.chassis import State, Turn, respond
+from campaign.physics.chassis import Response, State, respond
 from campaign.physics.control import unit
 from campaign.physics.control.custom import Reply, declared_in
 from campaign.physics.control.sensors import Measured
@@ -27,7 +26,6 @@ from campaign.physics.trees import Tree, from_names, map_leaves, named_leaves, u
 Assignments: TypeAlias = dict[str, Node]
 
 STEP, DONE = "step", "done"
-_ZERO = map_leaves(lambda _: 0.0, State())
 
 
 class Run(NamedTuple):
@@ -37,9 +35,8 @@ class Run(NamedTuple):
     custom: Assignments
     """The user's controller comes here. These only say which slots it reads and writes."""
     act: Assignments
-    stage: Assignments
-    """Once for each stage of the method."""
-    finish: Assignments
+    stages: tuple[Assignments, ...]
+    """The first also brings the tallies up to date, and the last moves the state on."""
     signals: dict[str, Any]
     """As they are at the start of a step, once it has acted."""
     metrics: Assignments
@@ -58,7 +55,7 @@ def _assign(**trees: Any) -> Assignments:
 def trace_run(s: Scenario) -> Run:
     """`s` holds a variable for each of its numbers."""
     trim = trim_from(s, [variable(name, Pace.RUN) for name in UNKNOWNS]).with_symmetry(s)
-    step, state = variable(STEP, Pace.STEP), _slots("state", State())
+    step, state = variable(STEP, Pace.STEP), _slots("state", State(), Pace.STAGE)
     time = step * s.solver.step
     ax, ay = _slots("acceleration", (0.0, 0.0))
     control = _Control(s, time)
@@ -74,9 +71,7 @@ def trace_run(s: Scenario) -> Run:
         step=first_step,
         wait=control.first_wait(first_step),
         state=first,
-        probe=first,
-        total=_ZERO,
-        carry=_ZERO,
+        carry=map_leaves(lambda _: 0.0, first),
         acceleration=(steady.lagged_ax, steady.lagged_ay),
         hands=Hands(),
         seen=metrics.see(s, steady, 0.0, steady.lagged_ay),
@@ -91,12 +86,13 @@ def trace_run(s: Scenario) -> Run:
         _slots("scores", scores),
         _slots("seen", metrics.Seen()),
     )
-    seen = metrics.see(s, state, time, ay)
+    stages, opening = _stages(s, state, held, step)
+    seen = metrics.see(s, state, time, opening.ay)
     now, ended, stopped = metrics.cut_at_end(s, before, seen, step)
     moment = Moment(before, now, control.decision.acting, control.actuators, control.belief.friction.estimate)
     finite = abs(seen.speed + state.yaw_rate + seen.offset + sum(state.spin)) < math.inf
-    finish = _advance(s, state) | _assign(
-        step=step + 1.0,
+    stages[0] |= _assign(
+        acceleration=(opening.ax, opening.ay),
         seen=seen,
         tally=metrics.count(s, tally, before, now, ended, stopped),
         scores=tuple(score.update(s, moment) for score in scores),
@@ -112,8 +108,7 @@ def trace_run(s: Scenario) -> Run:
         sense=control.sense(_measurable(state, ax, ay, steer_angle(s, held, time))),
         custom=control.custom(),
         act=control.act() | _assign(hands=keep_lane(s, hands, state, time)),
-        stage=_stage(s, state, held, step),
-        finish=finish,
+        stages=tuple(stages),
         signals=signals(s, state, held, control.belief, control.decision.acting, time),
         metrics=_assign(**reported),
         sound=variable("sound", Pace.STEP),
@@ -124,35 +119,25 @@ def _measurable(state: State, ax: Real, ay: Real, steer: Real) -> Measured:
     return Measured(state.spin, state.yaw_rate, ax, ay, steer)
 
 
-def _stage(s: Scenario, state: State, held: Held, step: Node) -> Assignments:
-    at, weight, next_at = ARGUMENTS
-    probe, total = _slots("probe", State(), Pace.STAGE), _slots("total", State(), Pace.STAGE)
-    # Time comes from the step count, since a running sum would drift.
-    inputs = inputs_at(s, held, (step + at) * s.solver.step)
-    response = respond(s, probe, inputs)
-    rates = tamed_rates(s, probe, inputs, response)
-    reach = next_at * s.solver.step
-    kept = _slots("acceleration", (0.0, 0.0))
-    return _assign(
-        total=map_leaves(lambda so_far, rate: so_far + rate * weight, total, rates),
-        probe=map_leaves(lambda value, rate: value + rate * reach, state, rates),
-        acceleration=map_leaves(
-            lambda new, old: where(at <= 0.0, new, old), (response.ax, response.ay), kept
-        ),
-    )
-
-
-def _advance(s: Scenario, state: State) -> Assignments:
-    moves = map_leaves(lambda rate: rate * s.solver.step, _slots("total", State(), Pace.STAGE))
-    if s.solver.precision == "float32":
-        # Kahan's summation: a step's move is only a few hundred times the rounding of a position.
-        moves = map_leaves(lambda move, lost: move + lost, moves, _slots("carry", State()))
-    moved = map_leaves(lambda value, move: value + move, state, moves)
-    lost = map_leaves(lambda move, new, old: move - (new - old), moves, moved, state)
-    cos, sin = moved.direction
-    to_unit_length = 1.5 - 0.5 * (cos * cos + sin * sin)
-    moved = moved._replace(direction=Turn(cos * to_unit_length, sin * to_unit_length))
-    return _assign(state=moved, probe=moved, total=_ZERO, carry=lost)
+def _stages(s: Scenario, state: State, held: Held, step: Node) -> tuple[list[Assignments], Response]:
+    """A program for each stage of the method, and the car's response at the start of the step."""
+    method, size = METHODS[s.solver.method], s.solver.step
+    programs, responses = [], []
+    probe, so_far = state, map_leaves(lambda _: 0.0, state)
+    for stage, following in zip(method, (*method[1:], None), strict=True):
+        # Time comes from the step count, since a running sum would drift.
+        inputs = inputs_at(s, held, (step + stage.at) * size)
+        responses.append(respond(s, probe, inputs))
+        rates = tamed_rates(s, probe, inputs, responses[-1])
+        total = moved(so_far, rates, stage.weight / method[0].weight)
+        if following:
+            programs.append(_assign(total=total, probe=moved(state, rates, following.at * size)))
+            probe, so_far = _slots("probe", state, Pace.STAGE), _slots("total", state, Pace.STAGE)
+        else:
+            carry = _slots("carry", state, Pace.STAGE)
+            advanced, carry = advance(s, state, total, method[0].weight * size, carry)
+            programs.append(_assign(state=advanced, carry=carry, step=step + 1.0))
+    return programs, responses[0]
 
 
 class _Control:

@@ -13,7 +13,7 @@ from campaign.engine.compiler.vector_code import lanes_of, vector_code
 from campaign.engine.graph import as_node, variable, variables_in
 from campaign.physics.maths import Real
 
-_PROGRAM = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, *[ctypes.c_int64] * 2, *[ctypes.c_double] * 3)
+_PROGRAM = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)
 
 
 class ArrayProgram:
@@ -44,7 +44,7 @@ class ArrayProgram:
         """An array of shape (outputs, size)."""
         work = self.gather(values, size)
         if size:
-            _PROGRAM(self.address)(work.ctypes.data, len(work), work.strides[0], 0.0, 0.0, 0.0)
+            _PROGRAM(self.address)(work.ctypes.data, len(work), work.strides[0])
         results = work[:, len(self.inputs) :].transpose(1, 0, 2)
         return np.ascontiguousarray(results.reshape(len(self.outputs), -1)[:, :size])
 

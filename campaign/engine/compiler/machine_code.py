@@ -109,16 +109,14 @@ def work_array(groups: int, rows: int, precision: str) -> NDArray[Any]:
     return memory[start : start + size].view(precision).reshape(groups, rows, lanes_of(precision))
 
 
-def _call_program(
-    typing: Any, address: Any, work: Any, groups: Any, stride: Any, a: Any, b: Any, c: Any
-) -> Any:
+def _call_program(typing: Any, address: Any, work: Any, groups: Any, stride: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        integer, double, pointer = ir.IntType(64), ir.DoubleType(), ir.IntType(8).as_pointer()
-        kind = ir.FunctionType(integer, [pointer, integer, integer, double, double, double])
+        integer, pointer = ir.IntType(64), ir.IntType(8).as_pointer()
+        kind = ir.FunctionType(integer, [pointer, integer, integer])
         function = builder.inttoptr(arguments[0], kind.as_pointer())
         return builder.call(function, [builder.inttoptr(arguments[1], pointer), *arguments[2:]])
 
-    return numba.int64(*[numba.int64] * 4, *[numba.float64] * 3), generate
+    return numba.int64(*[numba.int64] * 4), generate
 
 
 call_program: Callable[..., int] = intrinsic(_call_program)

@@ -15,12 +15,9 @@ from itertools import count, groupby
 
 import numpy as np
 
-from campaign.engine.graph import Node, variable, walk
+from campaign.engine.graph import Node, walk
 
 ROW_BYTES = 64
-
-ARGUMENTS = tuple(variable(f"argument.{index}") for index in range(3))
-"""Values that the caller passes, the same in every lane."""
 
 _INSTRUCTIONS = {
     "add": "fadd",
@@ -46,7 +43,7 @@ def lanes_of(precision: str) -> int:
 def vector_code(
     writes: Mapping[int, Node], reads: Mapping[Node, int], precision: str, alarm: Node | None = None
 ) -> str:
-    """A module with `i64 @program(ptr work, i64 groups, i64 bytes per group, double, double, double)`.
+    """A module with `i64 @program(ptr work, i64 groups, i64 bytes per group)`.
 
     It stores each of `writes` in its row, taking the nodes in `reads` from theirs, and returns
     whether the condition `alarm` held in any lane.
@@ -70,10 +67,6 @@ class _Writer:
         self.counter = count()
 
     def module(self, writes: Mapping[int, Node], alarm: Node | None) -> str:
-        for index, argument in enumerate(ARGUMENTS):
-            self.names[argument] = self._splat(f"%argument{index}")
-        entry, self.lines = self.lines, []
-
         changed = {row: value for row, value in writes.items() if self.reads.get(value) != row}
         rare = {row: value for row, value in changed.items() if self._mostly_keeps(value, row)}
         usual = {row: value for row, value in changed.items() if row not in rare}
@@ -89,9 +82,8 @@ class _Writer:
 
         return "\n".join([
             *self.preamble,
-            "define i64 @program(ptr noalias %work, i64 %groups, i64 %stride,"
-            " double %argument0, double %argument1, double %argument2) #0 {",
-            "entry:", *entry, "br label %group",
+            "define i64 @program(ptr noalias %work, i64 %groups, i64 %stride) #0 {",
+            "entry:", "br label %group",
             "group:",
             f"%rows = phi ptr [%work, %entry], [%next_rows, %{self.block}]",
             f"%left = phi i64 [%groups, %entry], [%next_left, %{self.block}]",
@@ -270,12 +262,6 @@ class _Writer:
 
     def _constant(self, value: float) -> str:
         return f"splat ({self._literal(value)})"
-
-    def _splat(self, double: str) -> str:
-        value = self._emit(f"fptrunc double {double} to float") if self.single else double
-        first = self._emit(f"insertelement {self.vector} poison, {self.scalar} {value}, i32 0")
-        every = f"<{self.lanes} x i32> zeroinitializer"
-        return self._emit(f"shufflevector {self.vector} {first}, {self.vector} poison, {every}")
 
     def _select(self, condition: str, first: str, second: str) -> str:
         return self._emit(f"select {self.mask} {condition}, {self.vector} {first}, {self.vector} {second}")

@@ -38,12 +38,12 @@ def test_the_hot_loops_are_vectorised(keys):
         arithmetic = re.findall(r"\bv?(?:add|sub|mul|div|sqrt|fn?m(?:add|sub)\d+)([ps])[sd]\b", code)
         assert "s" not in arithmetic, f"{name} does arithmetic one lane at a time"
         assert not re.search(r"\bcallq?\b", code), f"{name} calls a function"
-        assert name != "stage" or len(arithmetic) > 100
+        assert "stage" not in name or len(arithmetic) > 100
 
 
 def test_features_that_are_off_cost_nothing():
     plain = kernel()
-    assert list(plain.plan.programs) == ["stage", "finish"]
+    assert list(plain.plan.programs) == ["stage 1", "stage 2", "stage 3", "stage 4"]
     assert not [
         key
         for key in plain.plan.keys_read
