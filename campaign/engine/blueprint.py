@@ -97,7 +97,7 @@ def _names(roots: Any) -> list[str]:
 
 
 def _shared(stages: list[Assignments]) -> list[Node]:
-    """What stays the same through a step and is used by most of its stages, such as the steering's sine."""
+    """What holds through a step and is used by most of its stages, such as the steering's sine."""
     uses = Counter(part for stage in stages for part in slower_parts(stage.values(), Pace.STEP))
     return [
         part

@@ -69,7 +69,7 @@ def test_an_empty_table():
 
 
 def anywhere_in_range(key, random, size):
-    """Mostly within a factor of three of the default; otherwise out to the range's ends, or a thousandfold."""
+    """Mostly within a factor of three of the default; else out to the range's ends, or a thousandfold."""
     declared = PARAMETERS[key]
     spread = np.where(random.random(size) < 0.93, 3.0, 1000.0)
     values = declared.default * spread ** random.uniform(-1, 1, size)

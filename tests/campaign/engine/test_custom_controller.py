@@ -64,7 +64,7 @@ def test_faults_point_at_their_line(file, message):
 
 
 def test_a_gain_that_the_file_lacks_is_refused():
-    with pytest.raises(InputError, match="gains.typo: .* proportional, integral, steer"):
+    with pytest.raises(InputError, match=r"gains.typo: .* proportional, integral, steer"):
         run(controller__custom__file=EXAMPLE, controller__custom__gains__typo=1)
 
 
@@ -72,7 +72,7 @@ def test_code_that_stops_vectorisation_warns_and_still_runs():
     file = controller(
         "t = np.zeros(4)", "t[1] = -100", "return (t[0], t[1], t[2], t[3]), 0, ()", head="import numpy as np"
     )
-    with pytest.warns(InputWarning, match="mine.py:2: .* one lane at a time"):
+    with pytest.warns(InputWarning, match=r"mine.py:2: .* one lane at a time"):
         assert run(controller__custom__file=file)["brake_impulse"] == pytest.approx(800, rel=0.01)
 
 

@@ -8,7 +8,10 @@ from pathlib import Path
 
 import pytest
 
-RUN = "from tests.runs import run; print(run(road__radius=300, tyre__model='unitire', duration=3)['peak_yaw_rate'].hex())"
+RUN = """
+from tests.runs import run
+print(run(road__radius=300, tyre__model="unitire", duration=3)["peak_yaw_rate"].hex())
+"""
 LOOP = """
 from campaign.engine.compiler.machine_code import loop
 @loop
