@@ -87,6 +87,7 @@ def trace_run(table: Table) -> xr.Dataset:
     time = np.round(np.arange(count) * request.interval, 12)
     coords = {
         "time": ("time", time, {"units": "s", "long_name": "Time from the start of the run"}),
-        "wheel": ("wheel", list(WHEELS), {"units": "1", "long_name": "Wheel"}),
+        # Saved as characters: netCDF4 can crash on variable-length strings in a file that is open twice.
+        "wheel": ("wheel", list(WHEELS), {"units": "1", "long_name": "Wheel"}, {"dtype": "S1"}),
     }
     return xr.Dataset(variables, coords)

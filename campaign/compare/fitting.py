@@ -16,6 +16,7 @@ from campaign.engine.table import Table, resolve
 from campaign.errors import InputError, InputWarning
 from campaign.physics.declare import values_of
 from campaign.physics.rules import RULES
+from campaign.physics.tyres.fitment import OWN_STIFFNESS, STIFFNESS_KEYS
 from campaign.spec import Spec
 from campaign.spec.distributions import Array
 from campaign.spec.values import bounds, declaration, read_amount, show
@@ -99,6 +100,8 @@ def fit(
     table = driven(spec, recording)
     [(_, scenario)] = resolve(table)
     given = dict(values_of(scenario))
+    for key in STIFFNESS_KEYS.intersection(asked) if scenario.tyre.model == "magic_formula" else ():
+        raise InputError(f"{key} has no effect, so it cannot be fitted: {OWN_STIFFNESS}")
     starts = {key: None if given.get(key) is None else np.ravel(given[key])[0] for key in asked}
     low, high = np.array([_bounds(key, starts[key], asked[key]) for key in asked]).T
     start = np.array(list(starts.values()), dtype=float)
@@ -112,7 +115,8 @@ def fit(
         )
 
     origin = (start - low) / (high - low)
-    _check_rules(runs(np.vstack([origin, *(np.where(np.eye(len(low)), end, origin) for end in (0, 1))])))
+    extremes = np.vstack([origin, *(np.where(np.eye(len(low)), end, origin) for end in (0, 1))])
+    _check_rules(runs(extremes))
     before = compare_table(runs(origin[None]), recording)
     matched = _matched(before, signals)
 
@@ -132,6 +136,11 @@ def fit(
         nudges = np.where(point < 0.5, _NUDGE, -_NUDGE)
         here, *nudged = residuals(np.vstack([point, point + np.diag(nudges)]))
         return (np.array(nudged) - here).T / nudges
+
+    if np.ptp(residuals(extremes), axis=0).max() < 1e-12:
+        raise InputError(
+            f"{', '.join(asked)} has no effect on {' or '.join(matched)} in this run: fit other keys"
+        )
 
     # Shifted by one, since the solver's first step is no longer than the starting point is from zero.
     solution = least_squares(

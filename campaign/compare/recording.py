@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,9 +19,9 @@ from campaign.tables import Column, Sheet, read_table
 # The names that each signal goes by besides its own.
 ALIASES = {
     "time": ("t",),
-    "steer": ("delta", "road wheel angle"),
+    "steer": ("delta", "road wheel angle", "steer angle"),
     "steering_wheel": ("steering wheel angle", "swa"),
-    "speed": ("v",),
+    "speed": ("v", "velocity", "vehicle speed"),
     "longitudinal_velocity": ("vx",),
     "lateral_velocity": ("vy",),
     "yaw_rate": ("yawrate", "avz"),
@@ -47,13 +48,14 @@ _MAPPING = re.compile(r"\s*(-?)\s*(.*?)\s*(?:\[(.*)\])?\s*")
 class Recording:
     """Signals in the model's units, along `time` in seconds from the first row. A gap is NaN.
 
-    `sources` says which column, in which unit, each signal was read from.
+    `sources` says which column, in which unit, each signal was read from. `unused` are the other headers.
     """
 
     name: str
     time: Array
     signals: dict[str, Array]
     sources: dict[str, str]
+    unused: tuple[str, ...] = ()
 
 
 def _names(signal: str) -> tuple[str, ...]:
@@ -67,13 +69,19 @@ def _carsim_units(sheet: Sheet) -> dict[str, str]:
     return {column.header: unit for name, unit in CARSIM_UNITS.items() if (column := sheet.find(name))}
 
 
-def _read(column: Column, signal: str, unit: str | None, sign: str = "") -> tuple[Array, str]:
+class _Found(NamedTuple):
+    values: Array
+    source: str
+    headers: tuple[str, ...]
+
+
+def _read(column: Column, signal: str, unit: str | None, sign: str = "") -> _Found:
     values = column.numbers(_UNITS[signal], assume=unit, blank=signal != "time")
     source = f"{sign}{column.header}" + (f" [{unit}]" if unit and column.unit is None else "")
-    return -values if sign else values, source
+    return _Found(-values if sign else values, source, (column.header,))
 
 
-def _find_signals(sheet: Sheet, columns: Mapping[str, str]) -> tuple[dict[str, Array], dict[str, str]]:
+def _find_signals(sheet: Sheet, columns: Mapping[str, str]) -> dict[str, _Found]:
     found, claimed, assumed = {}, set(), _carsim_units(sheet)
     for signal, text in columns.items():
         if signal not in _UNITS:
@@ -95,11 +103,9 @@ def _find_signals(sheet: Sheet, columns: Mapping[str, str]) -> tuple[dict[str, A
         if (wheel := sheet.find(name))
     ]
     if wheels and "steer" not in found and "steer" not in columns:
-        found["steer"] = np.mean([angle for angle, _ in wheels], axis=0), " and ".join(s for _, s in wheels)
-    found = {signal: pair for signal, pair in found.items() if np.isfinite(pair[0]).any()}
-    return {signal: pair[0] for signal, pair in found.items()}, {
-        signal: pair[1] for signal, pair in found.items()
-    }
+        angles, sources, headers = zip(*wheels, strict=True)
+        found["steer"] = _Found(np.mean(angles, axis=0), " and ".join(sources), sum(headers, ()))
+    return {signal: one for signal, one in found.items() if np.isfinite(one.values).any()}
 
 
 def first(values: Array) -> float:
@@ -137,7 +143,11 @@ def read_recording(
     sheet = read_table(
         Path(path), expect=[*filter(None, mapped), *(name for s in ALIASES for name in _names(s))]
     )
-    signals, sources = _find_signals(sheet, columns)
+    found = _find_signals(sheet, columns)
+    signals = {signal: one.values for signal, one in found.items()}
+    sources = {signal: one.source for signal, one in found.items()}
+    used = {header for one in found.values() for header in one.headers}
+    unused = tuple(column.header for column in sheet.columns if column.header not in used)
     headers = ", ".join(column.header for column in sheet.columns[:30])
     if "time" not in signals:
         raise InputError(f"{sheet.name}: no time among {headers}: name it with --column time=HEADER")
@@ -161,4 +171,4 @@ def read_recording(
             f"{sheet.name}: no signal to compare among {headers}: name one with --column yaw_rate=HEADER"
         )
     _start_at_origin(signals)
-    return Recording(sheet.name, time - time[0], signals, sources)
+    return Recording(sheet.name, time - time[0], signals, sources, unused)

@@ -43,12 +43,10 @@ class Design:
 
     def __init__(self, spec: Spec) -> None:
         self.coords = {variable_name(key): _coordinate(key, values) for key, values in spec.grid.items()}
-        sampled = set(spec.random.vary if spec.random else ())
         if spec.cases:
             names = np.array(spec.cases.names, dtype=object)
             self.coords["case"] = Variable(("case",), names, {"units": "1", "long_name": "Case"})
-            sampled.update(*spec.cases.vary.values())
-        self.random_keys = tuple(sorted(sampled))
+        self.random_keys = spec.sampled_keys
         self.samples = spec.random.samples if spec.random else None
         self.cell_dims = tuple(self.coords)
         self.cell_shape = tuple(len(coordinate.values) for coordinate in self.coords.values())

@@ -6,8 +6,7 @@ makes them impossible to replay or extend.
 
 import hashlib
 from dataclasses import dataclass
-from importlib.util import find_spec
-from pathlib import Path
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -76,26 +75,26 @@ class LatinHypercube:
 
 @dataclass(frozen=True)
 class Sobol:
-    """One dimension of the Sobol sequence, with Matoušek's linear scramble and a digital shift."""
+    """One of the Sobol sequence's `dimensions`, with Matoušek's linear scramble and a digital shift."""
 
     seed: int
     key: str
-    directions: tuple[int, ...]
-    shift: int
-
-    @classmethod
-    def scrambled(cls, seed: int, key: str, directions: list[int]) -> "Sobol":
-        shift, *noise = (random_bits(seed, f"{key}/scramble", np.arange(_SOBOL_BITS + 1)) >> 32).tolist()
-        # Each digit flips itself and a random set of the less significant ones.
-        flips = [(1 << bit) | (noise[bit] & ((1 << bit) - 1)) for bit in range(_SOBOL_BITS)]
-        return cls(seed, key, tuple(combine(flips, np.array(directions)).tolist()), shift)
+    dimension: int
+    dimensions: int
 
     def __call__(self, samples: Samples) -> NDArray[np.float64]:
-        digits = combine(self.directions, samples ^ (samples >> 1)) ^ np.uint64(self.shift)
+        shift, *noise = (
+            random_bits(self.seed, f"{self.key}/scramble", np.arange(_SOBOL_BITS + 1)) >> 32
+        ).tolist()
+        # Each digit flips itself and a random set of the less significant ones.
+        flips = [(1 << bit) | (noise[bit] & ((1 << bit) - 1)) for bit in range(_SOBOL_BITS)]
+        needed = int(samples.max(initial=0)).bit_length()
+        directions = combine(flips, sobol_directions(self.dimensions, needed)[:, self.dimension])
+        digits = combine(directions, samples ^ (samples >> 1)) ^ np.uint64(shift)
         return _to_unit((digits << 32) | (random_bits(self.seed, self.key, samples) >> 32))
 
 
-def combine(columns: tuple[int, ...] | list[int], selectors: Samples) -> Bits:
+def combine(columns: Bits | list[int], selectors: Samples | Bits) -> Bits:
     """The exclusive-or of the columns that each selector's bits choose."""
     chosen = selectors.astype(np.uint64)
     total = np.zeros_like(chosen)
@@ -104,24 +103,18 @@ def combine(columns: tuple[int, ...] | list[int], selectors: Samples) -> Bits:
     return total
 
 
-def sobol_directions(dimensions: int) -> list[list[int]]:
-    """Joe and Kuo's direction numbers, from the table that SciPy ships.
+@cache
+def sobol_directions(dimensions: int, count: int) -> Bits:
+    """The first `count` of Joe and Kuo's direction numbers, as a row each. They give 2**count points.
 
-    SciPy's own generator can only reach a point by stepping through all the earlier ones.
+    SciPy reaches a point only by stepping through the earlier ones. In its Gray-code order, point
+    2**(k + 1) - 1 is direction k itself, so one pass is enough to draw any point directly afterwards.
     """
-    scipy = find_spec("scipy")
-    assert scipy is not None
-    with np.load(Path(str(scipy.origin)).parent / "stats" / "_sobol_direction_numbers.npz") as table:
-        polynomials, initial = table["poly"][:dimensions].tolist(), table["vinit"][:dimensions].tolist()
-    directions = []
-    for polynomial, start in zip(polynomials, initial, strict=True):
-        degree = polynomial.bit_length() - 1
-        numbers = start[:degree] if degree else [1] * _SOBOL_BITS
-        while len(numbers) < _SOBOL_BITS:
-            following = numbers[-degree]
-            for lag in range(1, degree + 1):
-                if polynomial >> (degree - lag) & 1:
-                    following ^= numbers[-lag] << lag
-            numbers.append(following)
-        directions.append([number << (_SOBOL_BITS - 1 - bit) for bit, number in enumerate(numbers)])
+    from scipy.stats import qmc
+
+    sequence = qmc.Sobol(dimensions, scramble=False, bits=_SOBOL_BITS)
+    directions = np.zeros((count, dimensions), np.uint64)
+    for k in range(count):
+        sequence.fast_forward(2 ** (k + 1) - 1 - sequence.num_generated)
+        directions[k] = sequence.random(1)[0] * 2.0**_SOBOL_BITS
     return directions

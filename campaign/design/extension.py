@@ -35,7 +35,7 @@ def positions_in(old: Spec, new: Spec) -> dict[str, NDArray[np.intp]]:
         positions[variable_name(key)] = np.array([places[value] for value in values.si])
     if old.cases or new.cases:
         positions["case"] = _case_positions(old.cases, new.cases)
-    if old.random and old.random.method == "sobol" and _sampled_keys(old) != _sampled_keys(new):
+    if old.random and old.random.method == "sobol" and old.sampled_keys != new.sampled_keys:
         raise InputError("a Sobol sequence gives other draws once the sampled keys change")
     return positions
 
@@ -85,9 +85,3 @@ def _case_positions(old: Cases | None, new: Cases | None) -> NDArray[np.intp]:
             raise InputError(f"the case {name} is gone: cases can only be added")
         _check_same(_case(old, position), _case(new, places[name]), f"in case {name}, ")
     return np.array([places[name] for name in old.names])
-
-
-def _sampled_keys(spec: Spec) -> set[str]:
-    return set(spec.random.vary if spec.random else ()).union(
-        *(spec.cases.vary.values() if spec.cases else ())
-    )

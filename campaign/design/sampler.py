@@ -20,8 +20,7 @@ class Sampler:
         self.keys = keys
         self.streams: list[Callable[[draws.Samples], Array]]
         if random and random.method == "sobol":
-            directions = draws.sobol_directions(len(keys))
-            self.streams = [draws.Sobol.scrambled(seed, *pair) for pair in zip(keys, directions, strict=True)]
+            self.streams = [draws.Sobol(seed, key, number, len(keys)) for number, key in enumerate(keys)]
         elif random and random.method == "lhs":
             self.streams = [draws.LatinHypercube(seed, key, random.samples or 1) for key in keys]
         else:

@@ -91,6 +91,7 @@ def read_axis(key: str, node: Node) -> Values:
     seen = set()
     for value in values.typed:
         if value in seen:
-            raise node.error(f"{value} is listed twice: keep one (decimals take a point, not a comma)")
+            hint = " (decimals take a point, not a comma)" if declared.kind == "number" else ""
+            raise node.error(f"{value} is listed twice: keep one{hint}")
         seen.add(value)
     return values

@@ -14,6 +14,7 @@ from campaign.physics.declare import values_of
 from campaign.physics.rules import CAUTIONS, RULES, Rule
 from campaign.physics.scenario import Scenario
 from campaign.physics.tyres import tyre_cautions
+from campaign.physics.tyres.fitment import OWN_STIFFNESS, STIFFNESS_KEYS
 from campaign.spec import limits
 from campaign.spec.document import Node
 from campaign.spec.draft import Draft
@@ -176,6 +177,9 @@ class _Checker:
                 yield self.nodes[key].message(
                     "varied, but it has no effect in this scenario: turn on what uses it, or fix it"
                 )
+        if all(scenario.tyre.model == "magic_formula" for scenario in self.probed):
+            for key in sorted(self.nodes.keys() & STIFFNESS_KEYS - {*varied, *searched}):
+                yield self.nodes[key].message(f"it has no effect: {OWN_STIFFNESS}")
         for name, event in self.spec.events.items():
             for metric in event.metrics:
                 if metric not in applying.metrics:

@@ -118,7 +118,10 @@ class Node:
         name = str(error["loc"][0]) if error["loc"] else ""
         if error["type"] == "missing":
             raise self.error(f"`{name}` is missing")
-        text = error["msg"].removeprefix("Value error, ").replace("Input should be", "expected")
+        text = error["msg"].removeprefix("Value error, ").partition(", got ")[0]
+        text = re.sub("Input should be (?=greater|less)", "it must be ", text).replace(
+            "Input should be", "expected"
+        )
         if name and error["type"] != "value_error":
             text += f", but found {describe(error['input'])}"
         raise entries.get(name, self).called(f"{self.label}.{name}".strip(".")).error(text)
@@ -177,7 +180,7 @@ class _Builder:
             key = self.node(event, depth)
             if not isinstance(event, events.ScalarEvent):
                 raise key.error("a key must be plain text")
-            name = event.value.strip()
+            name = _text(event.value, key).strip()
             if name in entries:
                 raise key.called(name).error(f"given twice (first on line {entries[name].line}): keep one")
             entries[name] = replace(self.node(next(self.events), depth), line=key.line)
@@ -200,10 +203,16 @@ def _check_size(node: Node, count: int, depth: int, most: int = limits.NODES) ->
         raise node.error(f"more than {most:,} entries, aliases expanded: put long lists in a case table")
 
 
-def _scalar(event: Any, here: Node) -> Any:
-    text = event.value
+def _text(raw: str, here: Node) -> str:
+    """JSON escapes some characters as two surrogates, which are joined here. One alone is not text."""
+    text = raw.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if "\ufffd" in text:
-        raise here.error("this line is not UTF-8 text: save the file as UTF-8")
+        raise here.error(f"{text[:40]!r} is not UTF-8 text: save the file as UTF-8")
+    return text
+
+
+def _scalar(event: Any, here: Node) -> Any:
+    text = _text(event.value, here)
     if event.style or event.tag is not None:
         return text
     if _INTEGER.fullmatch(text):
@@ -239,10 +248,14 @@ def from_python(data: object, origin: Origin) -> Node:
         if isinstance(value, np.ndarray | np.generic):
             value = value.tolist()
         if isinstance(value, Mapping):
-            return node.holding({str(key): build(item, depth + 1) for key, item in value.items()})
+            return node.holding(
+                {_text(str(key), node): build(item, depth + 1) for key, item in value.items()}
+            )
         if isinstance(value, list | tuple | range):
             return node.holding([build(item, depth + 1) for item in value])
         finite = isinstance(value, float) and math.isfinite(value)
-        return node.holding(value if value is None or finite or isinstance(value, int | str) else str(value))
+        return node.holding(
+            value if value is None or finite or isinstance(value, int) else _text(str(value), node)
+        )
 
     return build(data, 1)

@@ -107,6 +107,12 @@ class Spec:
         applying = survey(Design(self).probe()).metrics
         return tuple(name for name in METRICS if name in applying)
 
+    @property
+    def sampled_keys(self) -> tuple[str, ...]:
+        """The keys with a distribution, in the whole campaign or in a case, in alphabetical order."""
+        by_case = self.cases.vary.values() if self.cases else ()
+        return tuple(sorted(set(self.random.vary if self.random else ()).union(*by_case)))
+
     def event(self, name: str) -> Event:
         """One of `events`, or a yes/no metric as an event."""
         flags = [metric.name for metric in METRICS.values() if metric.kind == "flag"]

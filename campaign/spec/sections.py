@@ -1,5 +1,6 @@
 """The shape of a spec's plain settings. Keys, whose values carry units, are read from their declarations."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -45,9 +46,9 @@ class Heading(_Section):
 
     @model_validator(mode="after")
     def _names_a_file(self) -> Self:
-        unfit = set(self.name) & set("/\\") or not self.name.isprintable() or len(self.name.encode()) > 200
+        unfit = re.search(r"[/\\\x00-\x1f\x7f-\x9f]", self.name) or len(self.name.encode()) > 200
         if unfit or not self.name.strip(". "):
-            raise ValueError("name: it names the result file, so use a short name with no slashes")
+            raise ValueError("name: it names the result file, so use one short line with no slashes")
         return self
 
 

@@ -1,4 +1,9 @@
-"""A spec as the JSON that results hold. Every later version must go on reading each format."""
+"""A spec as the JSON that results hold. Every later version must go on reading each format.
+
+Reading checks no range, and the fingerprint covers only what the user gave, so new keys and wider ranges
+leave both alone. `defaults` records what the other keys were. A version that changes one must give the
+stored value to the runs that followed it.
+"""
 
 import hashlib
 import json
@@ -8,8 +13,9 @@ from typing import Any
 
 from campaign.errors import InputError
 from campaign.physics.declare import File
+from campaign.physics.scenario import PARAMETERS
 from campaign.spec.distributions import FAMILIES, Constant, Distribution, Truncated
-from campaign.spec.events import Event, parse_event
+from campaign.spec.events import And, Comparison, Event, Not, Tree, parse_event
 from campaign.spec.model import Cases, Random, Sampled, Spec, TraceRequest, Until, Values
 from campaign.spec.sections import STUDIES
 
@@ -155,6 +161,7 @@ def encode(spec: Spec) -> str:
         **writer.runs(spec),
         "events": {name: event.text for name, event in spec.events.items()},
         "written": spec.written,
+        "defaults": {key: one.default for key, one in PARAMETERS.items() if one.default is not None},
         "files": {digest: text for text, digest in writer.hashes.items()},
     }
     return json.dumps(data, allow_nan=False)
@@ -171,11 +178,19 @@ def decode(text: str) -> Spec:
         raise InputError(f"cannot read the stored spec: {cause}") from None
 
 
+def _condition(tree: Tree) -> list[Any]:
+    if isinstance(tree, Comparison):
+        return [tree.operator, tree.metric, tree.threshold]
+    if isinstance(tree, Not):
+        return ["not", _condition(tree.term)]
+    return ["and" if isinstance(tree, And) else "or", *map(_condition, tree.terms)]
+
+
 def fingerprint(spec: Spec) -> str:
     data = _Writer().runs(spec)
     askers = (spec.boundary, spec.rare_event, spec.random and spec.random.until)
     used = {asker.event for asker in askers if asker} | set(
         spec.sensitivity.metrics if spec.sensitivity else ()
     )
-    data["events"] = {name: repr(event.tree) for name, event in spec.events.items() if name in used}
+    data["events"] = {name: _condition(event.tree) for name, event in spec.events.items() if name in used}
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()

@@ -99,8 +99,8 @@ def study_problems(spec: Spec) -> Iterator[Problem]:
     if spec.boundary:
         yield from _boundary_problems(spec, spec.boundary)
     if spec.rare_event:
-        yield from _tried(("rare_event", "event"), _check_event, spec, spec.rare_event.event)
-        if not _sampled_keys(spec):
+        yield from _tried(("rare_event", "event"), spec.event, spec.rare_event.event)
+        if not spec.sampled_keys:
             yield ("rare_event",), "needs distributions to draw from: add `random.vary`"
     if spec.sensitivity:
         yield from _sensitivity_problems(spec, spec.sensitivity)
@@ -119,19 +119,10 @@ def _tried(path: tuple[str, ...], check: Callable[..., object], *arguments: Any)
     return []
 
 
-def _sampled_keys(spec: Spec) -> set[str]:
-    by_case = spec.cases.vary.values() if spec.cases else ()
-    return set(spec.random.vary if spec.random else ()).union(*by_case)
-
-
-def _check_event(spec: Spec, name: str) -> None:
-    spec.event(name)
-
-
 def _check_search(spec: Spec, key: str) -> None:
     if declaration(key).kind != "number":
         raise InputError(f"{key} is not a number: sweep it in `grid`, and search a number such as speed")
-    if key in spec.grid or key in _sampled_keys(spec) or (spec.cases and key in spec.cases.values):
+    if key in spec.grid or key in spec.sampled_keys or (spec.cases and key in spec.cases.values):
         raise InputError(f"{key} is also swept or sampled: take it out of `grid`, `cases` and `vary`")
 
 
@@ -142,7 +133,7 @@ def _check_tolerance(boundary: Boundary) -> None:
 
 
 def _boundary_problems(spec: Spec, boundary: Boundary) -> Iterator[Problem]:
-    yield from _tried(("boundary", "event"), _check_event, spec, boundary.event)
+    yield from _tried(("boundary", "event"), spec.event, boundary.event)
     unreadable = _tried(("boundary", "search"), _check_search, spec, boundary.search) or [
         *_tried(("boundary", "from"), read_amount, boundary.search, boundary.start),
         *_tried(("boundary", "to"), read_amount, boundary.search, boundary.to),
@@ -171,7 +162,7 @@ def _boundary_problems(spec: Spec, boundary: Boundary) -> Iterator[Problem]:
 
 
 def _sensitivity_problems(spec: Spec, sensitivity: Sensitivity) -> Iterator[Problem]:
-    if not _sampled_keys(spec):
+    if not spec.sampled_keys:
         yield ("sensitivity",), "needs inputs to share the variance among: add `random.vary`"
     if spec.random and any(rank for _, _, rank in spec.random.correlate):
         yield (

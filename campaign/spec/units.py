@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 from functools import cache, lru_cache
+from itertools import product
 from typing import Any, NamedTuple
 
 from campaign.errors import InputError
@@ -29,22 +30,8 @@ _ANY_CASE = {
 # A bare 120 or 5 is far more often km/h or degrees than SI, so these are never guessed.
 _NEVER_BARE = ("m/s", "m/s^2", "rad", "rad/s", "Pa")
 _OTHER_KINDS = (
-    "",
-    "s",
-    "Hz",
-    "1/s^2",
-    "m",
-    "m^2",
-    "kg",
-    "kg*m^2",
-    "N",
-    "N*m",
-    "N/m",
-    "N/rad",
-    "rad/s^2",
-    "W",
-    "K",
-)
+    "", "s", "Hz", "1/s^2", "m", "m^2", "kg", "kg*m^2", "N", "N*m", "N/m", "N/rad", "rad/s^2", "W", "K",
+)  # fmt: skip
 
 
 class Unit(NamedTuple):
@@ -72,14 +59,15 @@ def _parse(text: str) -> tuple[str, Decimal, Any] | None:
     try:
         unit = registry.parse_units(text)
         size, root = registry.get_root_units(unit)
+        symbols = _WORD.sub(lambda word: _symbol(word[0]), text)
     except Exception:  # Pint's parser lets many kinds of error through, its tokeniser's among them.
         return None
-    symbols = _WORD.sub(lambda word: _symbol(word[0]), text)
     return re.sub(r" ?([*/]) ?", r"\1", symbols).replace(" ", "*") or "1", Decimal(size), root
 
 
 def _symbol(word: str) -> str:
-    return "g" if word == _GRAVITY else _registry().get_symbol(word)
+    # By way of the full name, or Pint logs that `Pa` could also be a petayear.
+    return "g" if word == _GRAVITY else _registry().get_symbol(_registry().get_name(word))
 
 
 def _readings(text: str) -> list[str]:
@@ -87,6 +75,7 @@ def _readings(text: str) -> list[str]:
     text = " ".join(text.translate(_SYMBOLS).replace("**", "^").split())
     if text in ("", "-", "1"):
         return [""]
+    text = re.sub(r"[ _]per[ _]", "/", text, flags=re.IGNORECASE)
     text = re.sub(r"(?<=[a-zA-Z])(-?[1-4])\b", r"^\1", text)
     text = re.sub(r"(?<=[a-zA-Z])[-.](?=[a-zA-Z])", "*", text)
     literal = _WORD.sub(lambda word: _SPELLINGS.get(word[0], word[0]), text)
@@ -121,6 +110,12 @@ def is_unit(text: str) -> bool:
     """Whether this is a unit of something in vehicle dynamics. To Pint, `L1` and `FL` are volumes."""
     roots = [_known(unit)[2] for unit in _NEVER_BARE + _OTHER_KINDS]
     return any(parsed[2] in roots for reading in _readings(text) if (parsed := _parse(reading)))
+
+
+def ratio(first: str, second: str) -> float | None:
+    """The size of one typed unit in another, or None unless both measure the same thing."""
+    ones, others = (filter(None, map(_parse, _readings(text))) for text in (first, second))
+    return next((float(a[1] / b[1]) for a, b in product(ones, others) if a[2] == b[2]), None)
 
 
 def factor(unit: str, target: str) -> float:

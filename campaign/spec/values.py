@@ -53,6 +53,9 @@ def suggest(text: str, options: Iterable[str]) -> str:
 
 def unknown_key(text: str) -> str:
     """A remedy for a scenario key that does not exist."""
+    british = re.sub(r"^tire\b", "tyre", text).replace("maneuver", "manoeuvre")
+    if british != text and any(f"{key}.".startswith(f"{british}.") for key in PARAMETERS):
+        return f"did you mean {british}?"
     group, _, last = text.rpartition(".")
     members = [key.removeprefix(f"{text}.") for key in PARAMETERS if key.startswith(f"{text}.")]
     if members:
@@ -162,7 +165,7 @@ def show(key: str, value: Value) -> str:
     return f"{value / units.factor(unit, declared.unit):.6g} {unit}".strip()
 
 
-def _squeeze(text: str) -> str:
+def squeeze(text: str) -> str:
     return re.sub(r"[\s_-]", "", text).lower()
 
 
@@ -185,7 +188,7 @@ def read_word(declared: Parameter, raw: object) -> str | bool:
         return FLAG_WORDS[text.lower()]
     if declared.kind == "choice":
         for choice in declared.choices:
-            if choice == text or any(_squeeze(text) == _squeeze(way) for way in spellings(choice)):
+            if choice == text or any(squeeze(text) == squeeze(way) for way in spellings(choice)):
                 return choice
         raise InputError(f"{units.describe(raw)} is not a choice: {suggest(text, declared.choices)}")
     return text

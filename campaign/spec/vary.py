@@ -90,6 +90,8 @@ class _Reader:
     def choice(self, node: Node) -> Weighted:
         if not isinstance(node.value, dict):
             return [(1.0, self.constant(item)) for item in node.items("[a, b], or {a: 3, b: 1} with weights")]
+        if any(isinstance(item.value, list | dict) for item in node.value.values()):
+            raise node.error("give each value its weight, as in {choice: {a: 3, b: 1}}")
         return [
             (read_weight(item), self.constant(item.holding(name))) for name, item in node.entries().items()
         ]

@@ -14,7 +14,7 @@ from campaign.physics.tyres.fitment import Fitted, fitted
 from campaign.physics.tyres.sizes import is_size
 from campaign.spec import Spec, load
 from campaign.spec.files import bundled
-from campaign.spec.values import read_typed
+from campaign.spec.values import read_typed, read_word, squeeze
 
 TyreSource: TypeAlias = str | Path | Mapping[str, Any] | Spec
 Settings: TypeAlias = Mapping[str, Any] | Iterable[str] | None
@@ -65,9 +65,21 @@ class Rig:
         return tyre_force(contact, self.scenario.tyres[wheel])
 
 
+def read_model(typed: str) -> str:
+    """A model's name, however a spec could spell it."""
+    try:
+        return str(read_word(PARAMETERS["tyre.model"], typed))
+    except InputError as error:
+        raise InputError(f"model: {error}") from None
+
+
+def _names_model(source: TyreSource) -> bool:
+    return isinstance(source, str) and squeeze(source) in map(squeeze, MODELS)
+
+
 def _bare_tyre(source: TyreSource) -> dict[str, str] | None:
     """The key for a source that is a tyre alone, with no car and no road."""
-    if not isinstance(source, str | Path) or str(source) in (*MODELS, *bundled()):
+    if not isinstance(source, str | Path) or _names_model(source) or str(source) in bundled():
         return None
     if is_size(str(source)):
         return {"tyre.size": str(source)}
@@ -83,21 +95,21 @@ def _bare_tyre(source: TyreSource) -> dict[str, str] | None:
 
 def fixed_keys(source: TyreSource, model: str | None, settings: Settings) -> dict[str, Any]:
     """The scenario that `source` stands for. A bare tyre uses the Magic Formula unless `model` is given."""
+    model = model and read_model(model)
     if isinstance(settings, Mapping):
         settings = dict(settings) | ({"tyre.model": model} if model else {})
     else:
-        settings = [*(settings or ()), *([f"tyre.model={model}"] if model else [])]
+        settings = [
+            *([settings] if isinstance(settings, str) else settings or ()),
+            *([f"tyre.model={model}"] if model else []),
+        ]
     if bare := _bare_tyre(source):
         source = {"scenario": {"tyre.model": model or "magic_formula", **bare}}
-    elif isinstance(source, str) and source in MODELS:
+    elif _names_model(source):
         source = {"scenario": {"tyre.model": model or source}}
     spec = load(dict(source) if isinstance(source, Mapping) else source, set=settings or None)
 
-    varied = [
-        *spec.grid,
-        *(spec.cases.values if spec.cases else ()),
-        *(spec.random.vary if spec.random else ()),
-    ]
+    varied = dict.fromkeys([*spec.grid, *(spec.cases.values if spec.cases else ()), *spec.sampled_keys])
     if ignored := [key for key in varied if key.startswith(("tyre.", "blowout."))]:
         warnings.warn(
             f"the spec varies {', '.join(ignored)}, but only its `scenario` is used here; "

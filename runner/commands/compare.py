@@ -12,9 +12,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command(short_help="Compare the model with a recorded trace, and calibrate it.")
-@click.argument("spec")
-@click.argument("trace", type=_FILE)
-@click.argument("more_keys", nargs=-1, metavar="")
+@click.argument("arguments", nargs=-1, metavar="SPEC TRACE")
 @click.option("--fit", "keys", multiple=True, metavar="KEY[=LOW..HIGH]...", help="Calibrate these keys.")
 @click.option(
     "--match", multiple=True, metavar="SIGNAL", help="Fit this, not yaw rate and lateral acceleration."
@@ -30,9 +28,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 def command(
-    spec: str,
-    trace: Path,
-    more_keys: tuple[str, ...],
+    arguments: tuple[str, ...],
     keys: tuple[str, ...],
     match: tuple[str, ...],
     columns: tuple[str, ...],
@@ -44,8 +40,15 @@ def command(
 ) -> None:
     """Drive SPEC, a spec of one run, with the steering in the table TRACE, and report the model's errors."""
     from campaign.compare import compare, fit, plot_comparison, read_recording
+    from campaign.physics.scenario import parameter
     from campaign.spec import load
 
+    # Click gives `--fit` one value, so its other keys arrive among the arguments, before them or after.
+    while keys and len(arguments) > 2 and parameter(arguments[0].partition("=")[0]):
+        keys, arguments = (*keys, arguments[0]), arguments[1:]
+    if len(arguments) < 2:
+        raise click.UsageError("name a SPEC and a TRACE")
+    spec, trace, *more_keys = arguments
     if not keys and (more_keys or match or output):
         raise click.UsageError("keys, --match and --output belong with --fit")
     if any("=" not in text for text in columns):
@@ -57,7 +60,7 @@ def command(
     mapping = {signal.strip(): header for signal, _, header in (text.partition("=") for text in columns)}
     recording = read_recording(trace, columns=mapping, steering_ratio=steering_ratio)
 
-    fitted = fit(loaded, recording, _bounds(keys + more_keys), signals=match) if keys else None
+    fitted = fit(loaded, recording, _bounds((*keys, *more_keys)), signals=match) if keys else None
     comparison = fitted.after if fitted else compare(loaded, recording)
     click.echo(_json(comparison, fitted) if as_json else _table(comparison, fitted))
     if fitted:
@@ -101,7 +104,11 @@ def _json(comparison: "Comparison", fitted: "Fit | None") -> str:
             for name, error in one.errors.items()
         }
 
-    data: dict[str, object] = {"columns": comparison.recording.sources, "errors": errors(comparison)}
+    data: dict[str, object] = {
+        "columns": comparison.recording.sources,
+        "unused": comparison.recording.unused,
+        "errors": errors(comparison),
+    }
     if fitted:
         data |= {
             "errors_before": errors(fitted.before),
@@ -131,6 +138,9 @@ def _table(comparison: "Comparison", fitted: "Fit | None") -> str:
         before = share(fitted.before, name) if fitted else ""
         rows.append((name, recording.sources[name], *sizes, share(comparison, name), before))
     blocks = [f"{len(recording.time):,} rows over {recording.time[-1]:g} s{steering}", _aligned(rows)]
+    if recording.unused:
+        more = ", …" if len(recording.unused) > 30 else ""
+        blocks.append(f"Not used: {', '.join(recording.unused[:30])}{more} (--column SIGNAL=HEADER maps one)")
     if fitted:
         keys = [(key, *(show(key, value) for value in values)) for key, values in fitted.keys.items()]
         blocks.append(_aligned([("key", "start", "fitted", "from", "to"), *keys]))

@@ -90,7 +90,9 @@ def fit(data: Path, output: Path | None, plot: Path | None, overwrite: bool, **o
     # The matrices are small: more threads gain nothing, and on a busy computer they take thrice as long.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from campaign.tyre import fit
+    from campaign.tyre.rig import read_model
 
+    options["model"] = read_model(options["model"])
     is_tir = options["model"] == "magic_formula"
     output = output or _RESULTS / f"{data.stem}-{options['model']}{'.tir' if is_tir else '.yaml'}"
     suffixes = (".tir",) if is_tir else (".yaml", ".yml")

@@ -1,5 +1,7 @@
+import netCDF4
 import numpy as np
 import pytest
+import xarray as xr
 
 import campaign
 
@@ -29,3 +31,11 @@ def test_a_run_with_no_steady_state_says_so():
 def test_a_spec_of_many_runs_is_refused():
     with pytest.raises(campaign.InputError, match="2 runs along road_mu"):
         campaign.simulate(campaign.load({"grid": {"road.mu": [0.5, 1]}}))
+
+
+def test_it_saves_with_no_variable_length_strings(tmp_path):
+    run = campaign.simulate({"duration": "2.1 s"})
+    run.to_netcdf(tmp_path / "run.nc")
+    with netCDF4.Dataset(tmp_path / "run.nc") as file:
+        assert file["wheel"].dtype == "S1"
+    assert xr.load_dataset(tmp_path / "run.nc").vertical_load.sel(wheel="RL")[0] == run.vertical_load[0, 2]

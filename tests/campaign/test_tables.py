@@ -32,6 +32,8 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
         "t2,time_s,load_kN\na,0,1.2505\nb,0.5,-0.003\nc,1,4",
         "Time (ms),Load (N)\n0,1250.5\n5e2,-3\n1E+03,4000",
         "time,load\n[ms],[N]\n0,1250.5\n500,-3\n1000,4000",
+        "time_ms,load_N\n[ms],[N]\n0,1250.5\n500,-3\n1000,4000",
+        "time_s [sec],load_N (N)\n0,1250.5\n0.5,-3\n1,4000",
         ",time,load\n0,0,1250.5\n1,500 ms,-3\n2,1,4 kN",
         CLEAN.replace("\n1,", "\ntime [s],load [N]\n1,"),
     ],
@@ -50,6 +52,14 @@ def test_a_name_is_not_mistaken_for_a_shorter_one_with_a_unit():
     assert sheet.require("ay").numbers("m/s^2") == 9.81
 
 
+def test_an_underscore_in_a_unit_can_divide_or_multiply():
+    sheet = read_table("speed_km_h,ay_m_s2,yaw_rate_deg_per_s,inertia_kg_m2,delta_h [deg]\n36,2,180,2500,1")
+    asked = {"speed": "m/s", "ay": "m/s^2", "yaw rate": "rad/s", "inertia": "kg*m^2"}
+    values = [sheet.require(name).numbers(unit)[0] for name, unit in asked.items()]
+    assert values == pytest.approx([10, 2, np.pi, 2500])
+    assert sheet.find("delta") is None
+
+
 def test_assumed_units_and_gaps():
     angle = read_table("t,angle\n0,180\n1,\n2,NaN").require("angle")
     np.testing.assert_allclose(angle.numbers("rad", assume="deg", blank=True), [np.pi, np.nan, np.nan])
@@ -63,6 +73,7 @@ def test_assumed_units_and_gaps():
         ("1,2\n3,4", "no header"),
         ("t,load\n1,2", "no column angle; the columns are t, load"),
         ("t,angle\n0,0\n1,5", "rig.csv:3: angle: needs a unit in the header"),
+        ("t,angle_rad [deg]\n1,5", "two different units"),
         ("t,angle [kg]\n1,5", "wrong dimension"),
         ("t,angle [deg],angle [rad]\n1,2,3", "keep one"),
         ("t,angle [deg]\n1,2\n\n2,", "rig.csv:4: .* found nothing"),

@@ -13,6 +13,8 @@ from campaign.physics.tyres.tir import read_tir
 from campaign.physics.vehicle import Vehicle
 
 _AXLES = {"front": True, "rear": False}
+STIFFNESS_KEYS = {f"tyre.{axle}.{kind}_stiffness" for axle in _AXLES for kind in ("slip", "cornering")}
+OWN_STIFFNESS = "the Magic Formula takes its slopes from its own coefficients (tyre.file or tyre.size)"
 
 
 class Fitted(NamedTuple):

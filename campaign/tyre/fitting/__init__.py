@@ -17,7 +17,7 @@ from campaign.tyre.fitting.measurements import Measurements, measurements
 from campaign.tyre.fitting.models import MagicFormula, Model, Saturating, Stage
 from campaign.tyre.plots import MODEL_NAMES
 from campaign.tyre.points import FORCES, QUANTITIES, Array, TableSource, read_points
-from campaign.tyre.rig import MODELS, read_load
+from campaign.tyre.rig import read_load, read_model
 
 # Choosing terms takes many fits, so on a long log it uses a sample. The final fit has every row.
 _MOST_ROWS_TO_SELECT = 3000
@@ -53,8 +53,7 @@ def fit(
     fitted to all. For the Magic Formula, `size` gives the radius, the width and whatever the data cannot
     show, and `nominal_load` is FNOMIN (by default the median load).
     """
-    if model not in MODELS:
-        raise InputError(f"model must be one of {', '.join(MODELS)}, not {model!r}")
+    model = read_model(model)
     if not 0 <= held_out <= 0.5 or seed < 0:
         raise InputError("held_out must be from 0 to 0.5, and seed cannot be negative")
     points = read_points(data)

@@ -80,6 +80,15 @@ def test_the_command_recovers_known_tyres_and_writes_a_spec_that_reproduces_them
     assert (refused.exit_code, Path("car.yaml").read_text()) == (2, "scenario: {blowout.corner: none}")
 
 
+def test_keys_may_come_first_and_columns_left_unused_are_named(drive, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("car.yaml").write_text("scenario: {blowout.corner: none}")
+    arguments = ["compare", "--fit", FRONT, REAR, "car.yaml", str(drive), "--column", "lateral_acceleration="]
+    result = CliRunner().invoke(main, arguments)
+    assert "Not used: Ay " in result.stdout
+    assert campaign.load("results/car-fit.yaml").scenario[REAR] == pytest.approx(100_000, rel=0.005)
+
+
 def test_a_fit_keeps_to_its_bounds_and_says_what_it_could_not_learn(drive):
     with pytest.warns(campaign.InputWarning) as warned:
         keys = fit(
@@ -97,6 +106,7 @@ def test_a_fit_keeps_to_its_bounds_and_says_what_it_could_not_learn(drive):
     [
         (["tyre.model"], "cannot be fitted"),
         (["tyre.relaxation_length"], "give its bounds"),
+        (["blowout.tau"], "blowout.tau has no effect on yaw_rate"),
         (["vehicle.mas"], "did you mean mass"),
         ({"vehicle.mass": (2000, 1000)}, "rising order"),
         ({"road.mu_split": (0, 0.9)}, "narrow them"),
@@ -105,6 +115,11 @@ def test_a_fit_keeps_to_its_bounds_and_says_what_it_could_not_learn(drive):
 def test_what_cannot_be_fitted(drive, keys, message):
     with pytest.raises(campaign.InputError, match=message):
         fit(car(), read_recording(drive), keys)
+
+
+def test_the_magic_formula_has_no_stiffness_key_to_fit(drive):
+    with pytest.raises(campaign.InputError, match=r"has no effect.*its own coefficients"):
+        fit(car(**{"tyre.model": "magic_formula"}), read_recording(drive), [FRONT, "vehicle.mass"])
 
 
 @pytest.mark.parametrize(("front", "rear"), [(0.7, 0.7), (0.7, 1.3), (1.3, 1.3)])

@@ -139,7 +139,7 @@ def test_a_worker_needs_no_parser_to_use_a_design():
     design = pickle.dumps(Design(load(EVERYTHING)))
     code = (
         "import pickle, sys; pickle.load(sys.stdin.buffer).table([5]);"
-        "print([name for name in ('pint', 'xarray', 'scipy.stats', 'pydantic') if name in sys.modules])"
+        "print([name for name in ('pint', 'xarray', 'pydantic') if name in sys.modules])"
     )
     assert (
         subprocess.run([sys.executable, "-c", code], input=design, capture_output=True).stdout.strip()

@@ -7,24 +7,22 @@ from campaign.design import draws
 
 def test_unscrambled_sobol_points_are_scipys():
     index = np.concatenate([np.arange(64), 200_000 + np.arange(64)])
-    ours = np.column_stack([draws.combine(row, index ^ (index >> 1)) for row in draws.sobol_directions(40)])
+    ours = np.column_stack(
+        [draws.combine(row, index ^ (index >> 1)) for row in draws.sobol_directions(40, 18).T]
+    )
     scipy = stats.qmc.Sobol(40, scramble=False)
     expected = np.vstack([scipy.random(64), scipy.fast_forward(200_000 - 64).random(64)])
     np.testing.assert_array_equal(ours / 2**32, expected)
 
 
 def test_scrambled_sobol_points_still_fill_every_box_once():
-    x, y = (
-        draws.Sobol.scrambled(3, key, row)(np.arange(1024))
-        for key, row in zip("xy", draws.sobol_directions(2), strict=True)
-    )
+    x, y = (draws.Sobol(3, key, dimension, 2)(np.arange(1024)) for dimension, key in enumerate("xy"))
     for columns in 2 ** np.arange(11):
         assert len(set(zip((x * columns).astype(int), (y * 1024 / columns).astype(int), strict=True))) == 1024
 
 
 def test_a_scrambled_sobol_point_is_uniform_over_seeds():
-    [_, row] = draws.sobol_directions(2)
-    points = [draws.Sobol.scrambled(seed, "x", row)(np.array([5]))[0] for seed in range(400)]
+    points = [draws.Sobol(seed, "x", 1, 2)(np.array([5]))[0] for seed in range(400)]
     assert stats.kstest(points, "uniform").pvalue > 0.001
 
 

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -94,7 +96,7 @@ PAIR = SAMPLED + "road.mu: {uniform: [0.5, 1]}\n    blowout.tau: {uniform: [0.1,
         ("seed: &a [*a]", "no finished anchor"),
         ("# nothing", "empty"),
         ("- 1", "expected entries"),
-        ("seed: -1", "spec.yaml:1: seed: expected greater than or equal to 0"),
+        ("seed: -1", "spec.yaml:1: seed: it must be greater than or equal to 0"),
         ("seed: true", "whole number"),
         ("name: ../up", "no slashes"),
         ("grid: {speed: []}", "an empty list"),
@@ -306,3 +308,20 @@ def test_extends_blames_the_file_at_fault_and_refuses_circles_and_long_chains(wr
 def test_a_trace_covers_the_longest_run(read):
     trace = read("grid: {duration: [3 s, 4.1 s]}\ntrace: {signals: [yaw_rate], rate: 10 Hz}").trace
     assert (trace.signals, trace.interval, trace.samples) == (("yaw_rate",), 0.1, 42)
+
+
+@pytest.mark.parametrize("data", [{"seed": "\ud800"}, {"name": "\udc80"}, {"cases": {"\ud800": {}}}])
+def test_half_a_character_is_refused(write, data):
+    for source in (data, write(json.dumps(data))):
+        with pytest.raises(InputError, match="not UTF-8"):
+            load(source)
+
+
+def test_json_escapes_give_the_characters_that_they_stand_for(read):
+    name = "Prüfung 👩\u200d🔧"
+    assert read(json.dumps({"name": name})).name == name
+
+
+def test_a_stiffness_that_the_magic_formula_ignores_warns(read):
+    with pytest.warns(InputWarning, match="spec.yaml:1: tyre.rear.slip_stiffness: it has no effect"):
+        read("scenario: {tyre.model: magic_formula, tyre.rear.slip_stiffness: 50 kN}")

@@ -1,9 +1,12 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from campaign import InputError, Spec, load
+from campaign.design import Design
+from campaign.physics.scenario import PARAMETERS
 
 EVERYTHING = Path(__file__).with_name("everything.yaml")
 
@@ -16,6 +19,38 @@ def test_format_1_reads_back_as_the_spec_it_was_made_from():
         == load(EVERYTHING).fingerprint
         == "2e69f7c00be90bf909056c43db630aec7c26639fb0ba224a62b1bb58be4d690f"
     )
+
+
+def test_every_key_keeps_the_default_that_stored_results_were_computed_with():
+    """To change one, make `Spec.from_json` give the stored default to the runs that followed it."""
+    stored = json.loads(EVERYTHING.with_name("everything-format-1.json").read_text())["defaults"]
+    assert {key: PARAMETERS[key].default for key in stored} == stored
+    assert json.loads(load({}).to_json())["defaults"].items() >= stored.items()
+
+
+def test_a_new_key_or_another_range_leaves_a_stored_spec_as_it_was(monkeypatch):
+    spec = load(EVERYTHING)
+    text, fingerprint, runs = spec.to_json(), spec.fingerprint, Design(spec).table(range(16))
+    monkeypatch.setitem(PARAMETERS, "road.bank", replace(PARAMETERS["road.mu"], key="road.bank"))
+    monkeypatch.setitem(PARAMETERS, "driver.brake", replace(PARAMETERS["driver.brake"], maximum=1.0))
+    stored = Spec.from_json(text)
+    assert stored.fingerprint == fingerprint
+    assert list(Design(stored).table(range(16)).columns["driver.brake"]) == list(runs.columns["driver.brake"])
+
+
+@pytest.mark.parametrize(
+    ("method", "drawn"),
+    [
+        ("random", [0.730265365685916, 0.14628586988056347, 0.07866283579993005]),
+        ("sobol", [0.387359691255322, 0.30416916989402043, 0.9815112615652993]),
+        ("lhs", [0.27047591008845523, 0.2699100487619566, 0.6300113595542786]),
+    ],
+)
+def test_draws_keep_the_bits_that_stored_results_were_computed_with(method, drawn):
+    keys = ("blowout.friction_loss", "vehicle.drive_front_share", "vehicle.roll_front_share")
+    random = {"samples": 3_000_000, "method": method, "vary": {key: {"uniform": [0, 1]} for key in keys}}
+    columns = Design(load({"seed": 7, "random": random})).table([0, 5, 2_999_999]).columns
+    assert (list(columns[keys[-1]]), list(columns["sensors.seed"])) == (drawn, [5219746, 7809198, 15391018])
 
 
 def test_a_stored_spec_needs_none_of_its_files(write):

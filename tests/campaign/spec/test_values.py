@@ -4,6 +4,7 @@ import pytest
 
 from campaign import InputError, load
 from campaign.physics.scenario import PARAMETERS
+from campaign.spec.units import factor
 from campaign.spec.values import read_amount, show
 
 pytestmark = pytest.mark.filterwarnings("ignore:tyre.pressure has no effect")
@@ -21,7 +22,7 @@ def value(key, raw):
             "120 km/h",
             ["120km/h", "120 kph", "120 KM/H", "120 Km/h", "120 kmh", "120 km/hr", "1.2e2 km / h"],
         ),
-        ("speed", "120.7008 km/h", ["75 mph", "75MPH", "33.528 m/s", "33.528\xa0m s-1"]),
+        ("speed", "120.7008 km/h", ["75 mph", "75MPH", "33.528 m/s", "33.528\xa0m s-1", "75 miles per hour"]),
         (
             "driver.brake",
             "3.924 m/s^2",
@@ -86,6 +87,8 @@ def test_values_in_si(key, raw, si):
         ("tyre.model", "dugof", "did you mean dugoff"),
         ("tyre.unitire_cubic", "maybe", "true or false"),
         ("blowout.tua", "1 s", r"blowout.tua: did you mean tau\?"),
+        ("tire", {"model": "dugoff"}, r"did you mean tyre\?"),
+        ("speed", "120 m squared", "not a known unit"),
         ("mass", 1500, "did you mean vehicle.mass"),
         ("tyre", "dugoff", "group of keys"),
         ("tyre.file", "absent.tir", "cannot read absent.tir"),
@@ -94,6 +97,11 @@ def test_values_in_si(key, raw, si):
 def test_bad_values_are_refused_with_the_remedy(key, raw, message):
     with pytest.raises(InputError, match=message):
         value(key, raw)
+
+
+def test_reading_units_logs_nothing(caplog):
+    assert factor("Pa*s", "kPa*s") == 0.001
+    assert not caplog.records
 
 
 def test_every_default_reads_back_as_it_is_shown():

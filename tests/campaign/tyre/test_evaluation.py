@@ -55,6 +55,14 @@ def test_a_spec_gives_its_own_axle_and_road():
     assert (table.Fy_N[0], table.Fx_N[1]) == pytest.approx((-90, -2000), rel=1e-3)
 
 
+def test_a_model_is_named_as_in_a_spec():
+    point = {"load_N": 4000, "kappa": 0.1}
+    assert evaluate("Magic Formula", point).equals(evaluate("dugoff", point, model="magic-formula"))
+    assert evaluate("Dugoff", point | {"kappa": -1}, set="road.mu=0.5").Fx_N[0] == pytest.approx(
+        -2000, rel=1e-3
+    )
+
+
 def test_dugoff_from_a_file_has_its_slope_and_friction(tir):
     table = evaluate(tir, {"load_N": NOMINAL_LOAD, "alpha_rad": [1e-5, 1.57]}, model="dugoff")
     slope = (textbook(NOMINAL_LOAD, 0, 1e-5, PHY1=0, PVY1=0))[1]
