@@ -60,7 +60,7 @@ def test_fit_writes_a_usable_file_and_never_replaces_another():
         (["curves", "my.tir", "--model", "dugof"], "did you mean dugoff?"),
         (["curves", "my.tir", "--load", "4 bar"], "load: 'bar' has the wrong dimension"),
         (["curves", "my.tir", "-o", "my.tir"], "must end in one of .png"),
-        (["fit", "points.csv", "--model", "pacejka"], "model must be one of"),
+        (["fit", "points.csv", "--model", "pacejka"], "expected one of dugoff"),
         (["fit", "points.csv", "-o", "points.csv"], "is a .tir file"),
         (["export", "my.tir", "-o", "my.tir"], "must end in .fmu"),
     ],
