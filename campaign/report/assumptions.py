@@ -63,6 +63,8 @@ def basis(view: Overview) -> Iterator[Finding]:
         held.append(f"{spec.boundary.search} {shown}")
     if spec.random and not view.sampled:
         held.append("every sampled input at its median")
+    elif spec.rare_event:
+        held.append("plain sampling")
     if held:
         runs = words.counted(view.whole["status"].size, "further run")
         text = f"The outcomes below are not from the studies, but from {runs} with {words.listed(held)}."

@@ -9,9 +9,9 @@ from campaign.analysis.intervals import Tally
 from campaign.analysis.pooling import Pool, Slab, Totals
 from campaign.analysis.result import SAMPLE, cell_dims, spec_of
 from campaign.analysis.risk import paired_difference, probability
-from campaign.report.words import amount, key_of, number, short, value_words
+from campaign.report.words import amount, key_of, number, value_words
 from campaign.spec.events import Event
-from campaign.spec.values import variable_name
+from campaign.spec.values import declaration, variable_name
 
 PARTS = 5
 MOST_CHOICES = 12
@@ -38,7 +38,8 @@ class Effect(NamedTuple):
 
     def words(self, position: int) -> str:
         if self.edges is None:
-            return f"at {value_words(self.risk, self.name, position)}"
+            value = value_words(self.risk, self.name, position)
+            return f"at {value}" if self.risk[self.name].dtype.kind == "f" else f"with “{value}”"
         unit = self.risk[self.name].attrs["units"]
         if position == len(self.edges):
             return f"above {amount(self.edges[-1], unit)}"
@@ -103,9 +104,10 @@ class _Parts:
             if rows.size:
                 tally.add(hits[rows], trials[rows])
 
-    def risk(self, name: str, unit: str) -> xr.Dataset:
+    def risk(self, key: str, unit: str) -> xr.Dataset:
         columns = np.array([(tally.proportion, *tally.interval()) for tally in self.tallies]).T
-        centres = self.centres if self.centres.dtype.kind == "f" else [short(each) for each in self.centres]
+        name = variable_name(key)
+        centres = self.centres.astype(bool) if declaration(key).kind == "flag" else self.centres
         return xr.Dataset(
             {
                 field: (name, column)
@@ -131,6 +133,6 @@ def _sampled_effects(ds: xr.Dataset, event: str | Event) -> list[Effect]:
         for name, each in parts.items():
             each.add(ds.variables[name][block.region[SAMPLE]].values, **sums)
     return [
-        Effect(name, keys[name], each.risk(name, ds[name].attrs.get("units", "1")), False, each.edges)
+        Effect(name, keys[name], each.risk(keys[name], ds[name].attrs.get("units", "1")), False, each.edges)
         for name, each in parts.items()
     ]

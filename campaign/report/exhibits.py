@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 from campaign.analysis.result import STEP
 from campaign.engine.outputs import Status
 from campaign.report import words
+from campaign.report.assumptions import basis
 from campaign.report.figures import comparisons, distributions, maps, runs, studies
 from campaign.report.overview import Overview
-from campaign.report.replays import Chosen, chosen_runs, is_same_model, stored_code
+from campaign.report.replays import Chosen, chosen_runs, is_same_model, scenario_of, stored_code
 from campaign.report.study_sentences import critical_name, explained, rare_name
 from campaign.simulation import failure, trace_run
 
@@ -32,15 +33,19 @@ class Exhibit(NamedTuple):
 
 def evidence(view: Overview) -> Iterator[Exhibit]:
     yield from _studies(view.whole)
-    if not view.valid:
-        return
+    note = " From the further runs, and not from the studies." if any(basis(view)) else ""
+    for exhibit in _own_runs(view) if view.valid else ():
+        yield exhibit._replace(caption=exhibit.caption + note)
+
+
+def _own_runs(view: Overview) -> Iterator[Exhibit]:
     yield from _risks(view)
     if view.valid >= FEWEST_FOR_DISTRIBUTIONS:
         yield from _distributions(view)
+        yield from _comparisons(view)
     elif _can_overlay(view):
         caption = "Every valid run, repeated for this page."
         yield Exhibit("Time histories", caption, runs.plot_histories(view.whole))
-    yield from _comparisons(view)
     if view.whole.sizes.get(STEP, 0) > 1:
         caption = (
             "Each run against itself at the finest step. One run near a spin can set a largest difference."
@@ -51,7 +56,7 @@ def evidence(view: Overview) -> Iterator[Exhibit]:
 def _can_overlay(view: Overview) -> bool:
     status = view.whole["status"]
     has_code = any(scenario.controller.custom.file for scenario in view.scenarios)
-    fits = status.size > 1 and runs.fits_one_figure(status) and not view.spec.boundary
+    fits = status.size > 1 and runs.fits_one_figure(status) and not any(basis(view))
     return fits and not has_code and is_same_model(view.whole)
 
 
@@ -114,10 +119,8 @@ def _distributions(view: Overview) -> Iterator[Exhibit]:
 
 
 def _comparisons(view: Overview) -> Iterator[Exhibit]:
+    ds = view.runs
     for dim, first in list(view.comparisons.items())[:_MOST_COMPARISONS] if view.examined else ():
-        ds = view.runs
-        if view.valid < FEWEST_FOR_DISTRIBUTIONS:
-            continue
         by = _short_axis(view, most=min(comparisons.MOST_ROWS // ds.sizes[dim], 8), but=dim)
         baseline = ds[dim].values[first]
         figure = comparisons.plot_paired_difference(ds, dim, events=view.examined, baseline=baseline, by=by)
@@ -153,7 +156,8 @@ def _replayed(view: Overview, run: Chosen, code: str | None) -> tuple[str, Figur
         else "The car keeps its lane"
     )
     text += f" and spins at {words.amount(spin, 's')}" if trace["spun_out"] else ""
-    text += ", counted from the blowout" if trace["lane_departed"] or trace["spun_out"] else ""
+    zero = "blowout.time" if scenario_of(run.table).blowout.corner == "none" else "the blowout"
+    text += f", counted from {zero}" if trace["lane_departed"] or trace["spun_out"] else ""
     peaks = [
         words.amount(trace[name], trace[name].attrs["units"])
         for name in ("peak_sideslip", "max_lateral_offset")

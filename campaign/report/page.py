@@ -22,14 +22,16 @@ from campaign.analysis.intervals import SAMPLING_ERROR_ONLY
 from campaign.analysis.result import STEP, whole_design
 from campaign.engine.outputs import METRICS, Status
 from campaign.report import exhibits, words
-from campaign.report.assumptions import setting
+from campaign.report.assumptions import basis, setting
 from campaign.report.overview import Overview
 from campaign.report.sentences import findings_of
 
 _HEADINGS = {
     "partial": "Partial result",
+    "caution": "Caution",
     "critical": "Critical values",
     "rare": "Rare event",
+    "sensitivity": "What matters most",
     "basis": "Basis of what follows",
     "risk": "Outcomes, and the riskiest conditions",
     "departure": "How soon the car leaves its lane",
@@ -40,7 +42,7 @@ _HEADINGS = {
     "tyre model": "Tyre model",
     "driver": "What was assumed of the driver",
 }
-_SHOWN_WITH = {"riskiest": "risk", "share": "risk", "sensitivity": "influence"}
+_SHOWN_WITH = {"riskiest": "risk", "share": "risk"}
 _TABLE_METRICS = {
     "lane_departure_time": "Lane departure",
     "spin_time": "Spin",
@@ -86,7 +88,9 @@ def _address(figure: Figure) -> str:
 def _scope(view: Overview) -> Iterator[str]:
     ds, spec = view.whole, view.spec
     axes = [
-        words.counted(size, dim) if dim in ("case", "sample") else f"{size:,} of {words.key_of(ds, dim)}"
+        words.counted(size, dim)
+        if dim in ("case", "sample")
+        else f"{words.counted(size, 'value')} of {words.key_of(ds, dim)}"
         for dim, size in ((str(dim), size) for dim, size in ds["status"].sizes.items())
     ]
     studies = ", beside those of its studies" if spec.boundary or spec.rare_event or spec.sensitivity else ""
@@ -94,6 +98,9 @@ def _scope(view: Overview) -> Iterator[str]:
     if ds.sizes.get(STEP, 0) > 1:
         finest = words.value_words(ds, STEP, ds[STEP].values.argmin())
         yield f"Outcomes are taken at the finest step, {finest}."
+    yield f"Duration: {setting(view, 'duration')}. Blowout time: {setting(view, 'blowout.time')}."
+    if left_out := [name for name in spec.events if name not in view.risks]:
+        yield f"{words.counted(len(left_out), 'further event')} can be read with campaign summary."
     if view.axes:
         weights = ", but for the cases' weights" if "case_weight" in ds.variables else ""
         yield f"A pooled share counts every condition alike{weights}: it is not a rate on the road."
@@ -117,7 +124,11 @@ def _grouped(view: Overview) -> list[dict[str, Any]]:
             follows = finding.topic in ("riskiest", "share")
             paragraphs.append(f"{paragraphs.pop()} {finding.text}" if follows else finding.text)
         groups.append(
-            {"heading": _HEADINGS[str(topic)], "paragraphs": paragraphs, "urgent": topic == "partial"}
+            {
+                "heading": _HEADINGS[str(topic)],
+                "paragraphs": paragraphs,
+                "urgent": topic in ("partial", "caution"),
+            }
         )
     return groups
 
@@ -125,7 +136,7 @@ def _grouped(view: Overview) -> list[dict[str, Any]]:
 def _table(view: Overview) -> list[list[str]]:
     """Every run, where they are few."""
     ds, status = view.runs, view.runs["status"]
-    if status.size >= exhibits.FEWEST_FOR_DISTRIBUTIONS or view.spec.boundary:
+    if status.size >= exhibits.FEWEST_FOR_DISTRIBUTIONS or any(basis(view)):
         return []
     rows = [[", ".join(words.key_of(ds, str(dim)) for dim in status.dims) or "Run"]]
     rows[0] += [words.with_unit(heading, METRICS[name].unit) for name, heading in _TABLE_METRICS.items()]
@@ -162,7 +173,6 @@ def _record(view: Overview, source: str) -> dict[str, str]:
     severity = ("cornering_stiffness_loss", "slip_stiffness_loss", "friction_loss", "radius_loss")
     for key in (
         "speed",
-        "duration",
         *(f"blowout.{name}" for name in (*severity, "rolling_resistance_factor", "tau")),
     ):
         record[key] = setting(view, key)

@@ -64,17 +64,12 @@ def _selection(ds: xr.Dataset, place: words.Place) -> list[str]:
     return ["--sel", *pairs] if pairs else []
 
 
-def _inputs(ds: xr.Dataset, place: words.Place) -> list[str]:
+def _inputs(ds: xr.Dataset, place: words.Place) -> Iterator[str]:
     """The run's sampled values."""
-    found = []
     for key in whole_design(ds).random_keys if "sample" in place else ():
-        if variable_name(key) in ds.variables:
-            value = ds[variable_name(key)].isel(place, missing_dims="ignore")
-            if value.dtype.kind != "f":
-                found.append(f"{key} {words.short(str(value.item()))}")
-            elif value.notnull():
-                found.append(f"{key} {words.amount(value, value.attrs['units'])}")
-    return found
+        value = ds[variable_name(key)].isel(place, missing_dims="ignore")
+        if value.notnull():
+            yield f"{key} {words.input_words(key, value)}"
 
 
 def chosen_runs(view: Overview) -> list[Chosen]:

@@ -28,10 +28,16 @@ def findings(ds: xr.Dataset) -> list[Finding]:
 
 
 def findings_of(view: Overview) -> list[Finding]:
-    found = [*trust.unfinished(view), *critical_values(view), *rare_event(view), *basis(view)]
+    found = [
+        *trust.unfinished(view),
+        *trust.cautions(view),
+        *critical_values(view),
+        *rare_event(view),
+        *sensitivity(view),
+        *basis(view),
+    ]
     if view.valid:
-        found += [*_risks(view), *_departure(view), *_comparisons(view)]
-    found += [*sensitivity(view), *_influences(view)]
+        found += [*_risks(view), *_departure(view), *_comparisons(view), *_influences(view)]
     return [*found, trust.step(view), trust.runs(view), *trust.tyre_models(view), driver(view)]
 
 
@@ -47,17 +53,17 @@ def _risks(view: Overview) -> Iterator[Finding]:
 
 
 def _overall(view: Overview, event: str | Event, risk: xr.Dataset) -> str:
-    subject, hits = event_subject(event), int(risk["hits"])
+    subject, hits, valid = event_subject(event), int(risk["hits"]), int(risk["valid"])
     if defined := event if isinstance(event, Event) else view.spec.events.get(event):
         subject += f" ({words.short(defined.text, 120)})"
     if view.runs["status"].size == 1:
         return f"{subject} {'occurs' if hits else 'does not occur'}."
-    count = "all" if hits == view.valid > 1 else f"{hits:,} of" if hits else "none of"
-    text = f"{subject} occurs in {count} {counted(view.valid, 'valid run')}"
+    count = "all" if hits == valid > 1 else f"{hits:,} of" if hits else "none of"
+    text = f"{subject} occurs in {count} {counted(valid, 'valid run')}"
     weighted = "case_weight" in view.runs.variables and "case" in view.axes
     if (view.sampled or weighted) and risk["probability"].notnull():
         text += f": {'weighted by case, ' if weighted else ''}{words.share_with_interval(risk)}"
-    if risk["failed"] and not risk["missing"] and hits < view.valid:
+    if risk["failed"] and not risk["missing"] and hits < valid:
         text += f". If every failed run had it too, the share would be {percent(risk['worst_case'])}"
     return f"{text}."
 
@@ -90,18 +96,18 @@ def _riskiest(view: Overview, event: str | Event) -> Finding:
 
 
 def _limits(view: Overview, shares: xr.DataArray) -> str:
-    """For a grid with one run in each cell: the values outside which it was not seen."""
+    """For a grid with one run in each cell: the values outside which no valid run has the event."""
     limits = []
     for dim in map(str, shares.dims):
-        seen = np.flatnonzero((shares == 1).any([other for other in shares.dims if other != dim]).values)
-        if len(seen) < min(shares.sizes[dim], 4):
-            values = words.listed((words.value_words(view.runs, dim, at) for at in seen), "or")
-            limits.append(f"{words.key_of(view.runs, dim)} {values}")
-        elif len(seen) < shares.sizes[dim] and shares[dim].dtype.kind == "f":
-            ends = seen[np.argsort(shares[dim].values[seen])[[0, -1]]]
-            if np.ptp(shares[dim].values[ends]) < np.ptp(shares[dim].values):
-                span = " to ".join(words.value_words(view.runs, dim, at) for at in ends)
-                limits.append(f"{words.key_of(view.runs, dim)} from {span}")
+        others, values = [other for other in shares.dims if other != dim], shares[dim].values
+        seen, tried = (np.flatnonzero(where.any(others).values) for where in (shares == 1, shares.notnull()))
+        if len(seen) < min(len(tried), 4):
+            choice = words.listed((words.value_words(view.runs, dim, at) for at in seen), "or")
+            limits.append(f"{words.key_of(view.runs, dim)} {choice}")
+        elif values.dtype.kind == "f" and np.ptp(values[seen]) < np.ptp(values[tried]):
+            ends = seen[np.argsort(values[seen])[[0, -1]]]
+            span = " to ".join(words.value_words(view.runs, dim, at) for at in ends)
+            limits.append(f"{words.key_of(view.runs, dim)} from {span}")
     return f"Every run with it has {', and '.join(limits)}." if limits else ""
 
 
@@ -206,12 +212,14 @@ def _influences(view: Overview) -> Iterator[Finding]:
         else:
             text = f"No input taken alone changes the share of {words.event_words(event)}."
         doubts = {each.key: "" if each.key in clear else ", which may be sampling error" for each in rest}
-        if sizes := [
-            f"{e.key} ({number(100 * e.spread, 2)} points{doubts[e.key]})" for e in rest if e.spread
-        ]:
+        if sizes := [f"{e.key} ({_points(e.spread)}{doubts[e.key]})" for e in rest if e.spread]:
             text += f" Next {'come' if len(sizes) > 1 else 'comes'} {words.listed(sizes)}."
         spreads = {effect.key: effect.spread for effect in effects}
         yield Finding("influence", text, {"event": name_of(event), "spreads": spreads, "clear": clear})
+
+
+def _points(share: float) -> str:
+    return f"{(size := number(100 * share, 2))} point{'' if size == '1' else 's'}"
 
 
 def _span(effect: Effect) -> str:

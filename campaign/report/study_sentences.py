@@ -91,11 +91,8 @@ def critical_values(view: Overview) -> Iterator[Finding]:
 
 def most_likely_inputs(cell: xr.Dataset, name: str) -> dict[str, str]:
     """By key, in words."""
-    inputs = {str(key): cell[f"{name}_most_likely_{variable_name(key)}"] for key in cell["input"].values}
-    return {
-        key: amount(value, value.attrs["units"]) if value.dtype.kind == "f" else words.short(value.item())
-        for key, value in inputs.items()
-    }
+    keys = map(str, cell["input"].values)
+    return {key: words.input_words(key, cell[f"{name}_most_likely_{variable_name(key)}"]) for key in keys}
 
 
 def rare_event(view: Overview) -> Iterator[Finding]:

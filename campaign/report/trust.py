@@ -8,6 +8,7 @@ import xarray as xr
 from campaign.analysis.convergence import JUDGED, SHARE_ALLOWED, TOLERANCE, step_convergence
 from campaign.analysis.result import STEP, event_names, spec_of
 from campaign.analysis.risk import paired_difference
+from campaign.physics.rules import CAUTIONS
 from campaign.report import words
 from campaign.report.assumptions import setting
 from campaign.report.overview import Overview
@@ -28,12 +29,20 @@ def unfinished(view: Overview) -> Iterator[Finding]:
         yield Finding("partial", text, {"not_run": 0, "runs": total})
 
 
+def cautions(view: Overview) -> Iterator[Finding]:
+    """What loading the spec warned of. A blowout that never came would otherwise read as a safe result."""
+    for rule in CAUTIONS:
+        if any(np.any(rule.broken(scenario)) for scenario in view.scenarios):
+            text = f"In some or all runs, {rule.message}."
+            yield Finding("caution", text, {"keys": list(rule.keys)})
+
+
 def runs(view: Overview) -> Finding:
     counts, total = view.counts, view.whole["status"].size
     causes = {"no_trim": "had no steady state to start from", "diverged": "diverged"}
     if failures := [f"{counts[name]:,} {cause}" for name, cause in causes.items() if counts[name]]:
         text = (
-            f"Of {counted(total, 'run')}, {counts['ok']:,} gave a result, {words.listed(failures)}. "
+            f"Of {counted(total, 'run')}, {counts['ok']:,} {words.listed(['gave a result', *failures])}. "
             "Failed runs are left out of the shares, and are never counted as safe."
         )
     else:

@@ -10,7 +10,7 @@ import xarray as xr
 from campaign.analysis.result import SAMPLE, label, spec_of
 from campaign.analysis.summary import plain
 from campaign.spec.events import Event
-from campaign.spec.values import variable_name
+from campaign.spec.values import declaration, variable_name
 
 Place = Mapping[str, int]
 """Positions along some of a result's dimensions."""
@@ -77,9 +77,9 @@ def listed(items: Iterable[str], joint: str = "and") -> str:
 
 
 def short(text: str, most: int = 60) -> str:
-    """A user's text on one line, and of bounded length."""
-    text = "".join(letter if letter.isprintable() else " " for letter in text[: most + 1])
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+    """A user's text on one line, and of bounded length. The end is kept, as names often differ only there."""
+    kept = text if len(text) <= most else f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
+    return "".join(letter if letter.isprintable() else " " for letter in kept)
 
 
 def name_of(event: str | Event) -> str:
@@ -102,11 +102,26 @@ def key_of(ds: xr.Dataset, dim: str) -> str:
 
 
 def value_words(ds: xr.Dataset, dim: str, position: Any) -> str:
-    return str(position) if dim == SAMPLE else unit_sign(f" {short(label(ds, dim, position))}").strip()
+    if dim == SAMPLE:
+        return str(position)
+    if ds[dim].dtype.kind == "f":
+        return amount(ds[dim].values[position], ds[dim].attrs.get("units", "1"), 6)
+    return short(label(ds, dim, position))
+
+
+def input_words(key: str, value: xr.DataArray) -> str:
+    """One value of a sampled key."""
+    if value.dtype.kind != "f":
+        return short(str(value.item()))
+    is_flag = declaration(key).kind == "flag"
+    return str(bool(value)).lower() if is_flag else amount(value, value.attrs["units"])
 
 
 def place_words(ds: xr.Dataset, place: Place) -> str:
-    return ", ".join(f"{key_of(ds, dim)} {value_words(ds, dim, at)}" for dim, at in place.items())
+    values = {dim: value_words(ds, dim, at) for dim, at in place.items()}
+    return ", ".join(
+        f"case “{v}”" if dim == "case" else f"{key_of(ds, dim)} {v}" for dim, v in values.items()
+    )
 
 
 def place_values(ds: xr.Dataset, place: Place) -> dict[str, Any]:

@@ -20,7 +20,7 @@ _PAST_THE_EVENT = 1.5
 """Seconds. The view ends soon after the departure or the spin, so that the lane stays visible."""
 _FURTHEST = 30.0
 """Metres beyond the lane's edge. The view ends there too."""
-_SHAPE = 0.22
+_SHAPE = 0.2
 """The height of the view over its width."""
 
 
@@ -114,10 +114,11 @@ def _frame(axes: Axes, along: np.ndarray, across: np.ndarray, edge: float, *, cu
     left, right = along.min() - 4, along.max() + 4
     bottom, top = min(across.min() - 2.5, -edge - 0.6), max(across.max() + 2.5, edge + 0.6)
     stretch = int(np.clip(_SHAPE * (right - left) / (top - bottom), 1, 1e4))
-    axes.update_datalim([(left, bottom), (right, top)])
-    axes.margins(0)
+    width = max(right - left, stretch * (top - bottom) / _SHAPE)
+    halves = np.array([-0.5, 0.5]) * width
+    axes.set(xlim=(left + right) / 2 + halves, ylim=(bottom + top) / 2 + halves * _SHAPE / stretch)
     axes.set(xlabel="Distance along the lane [m]", ylabel="Offset [m]")
-    axes.set_aspect(stretch, adjustable="datalim")
+    axes.set_aspect(stretch)
     axes.grid(visible=False)
     notes = ["the curve unrolled"] * curved + [f"widths stretched {stretch} times"] * (stretch > 1)
     style.title(axes, ", ".join(["From above", *notes]))

@@ -58,6 +58,11 @@ def _prepared(ds: xr.Dataset, axes: Keys) -> tuple[xr.Dataset, list[str], str]:
     return ds, dims, " ".join(notes)
 
 
+def _runs_with(event: str | Event) -> str:
+    name = style.text(words.event_words(event), 24)
+    return "Runs with" + ("\n" if len(name) > 15 else " ") + name
+
+
 def plot_risk_map(ds: xr.Dataset, event: str | Event = "lane_departed", *, axes: Keys = ()) -> Figure:
     """An event's share of the valid runs, over `axes`: across, down, and a panel for each value."""
     ds, dims, note = _prepared(ds, axes)
@@ -77,9 +82,7 @@ def plot_risk_map(ds: xr.Dataset, event: str | Event = "lane_departed", *, axes:
         for share, label in ((100, name), (0, "without it")):
             keys.insert(share == 0, (Patch(facecolor=image.to_rgba(share), edgecolor=style.GREY), label))
     else:
-        figure.colorbar(
-            image, ax=figure.axes, label=f"Runs with {style.text(words.event_words(event), 22)} [%]"
-        )
+        figure.colorbar(image, ax=figure.axes, label=f"{_runs_with(event)} [%]")
     if keys:
         style.legend(figure, keys)
     return figure
@@ -134,7 +137,7 @@ def _map(
         axes.set_xlabel(style.axis_label(ds, dims[0]))
         style.name_ticks(axes.yaxis, style.bare_values(ds, dims[1]) if len(dims) > 1 else [""], room=12)
         if len(dims) > 1 and panel % columns == 0:
-            axes.set_ylabel(style.text(style.axis_label(ds, dims[1]), 40), fontsize=9)
+            axes.set_ylabel(style.axis_label(ds, dims[1]), fontsize=9)
         if len(dims) > 2:
             style.title(axes, style.text(words.place_words(ds, {dims[2]: panel}), 96 // columns))
     if note:
@@ -194,5 +197,5 @@ def draw_effects(found: Sequence[Effect], event: str | Event) -> Figure:
         style.as_percent(axes.yaxis)
     top = min(plots[0].get_ylim()[1], 1)
     plots[0].set_ylim(-0.04 * top, 1.04 * top)
-    figure.supylabel(f"Runs with {style.text(words.event_words(event), 22)}", fontsize=10)
+    figure.supylabel(_runs_with(event), fontsize=10)
     return figure

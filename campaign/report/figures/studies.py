@@ -183,6 +183,7 @@ def plot_sensitivity(ds: xr.Dataset, metric: str | None = None) -> Figure:
             keys[label] = Patch(color=colour)
         if not cell[totals.name].count():
             axes.text(0.5, 0.5, "No indices", transform=axes.transAxes, ha="center", color=style.GREY)
+        axes.tick_params(labelbottom=True)
         style.name_rows(axes, [style.text(str(key), 40) for key in cell["input"].values])
         style.title(axes, style.text(", ".join(words.value_words(ds, *each) for each in place.items()), 36))
     note = f" (the first {len(places)} of {cells.size:,} conditions)" if len(places) < cells.size else ""

@@ -1,0 +1,41 @@
+"""Redraw the manual's figures from the worked studies: `python docs/draw_figures.py [STUDY ...]`.
+
+Results are kept in results/, and a study that is already there is not run again.
+"""
+
+import io
+import sys
+from pathlib import Path
+
+from PIL import Image
+
+import runner
+from campaign import report
+
+FOLDER = Path(__file__).with_name("figures")
+FIGURES = {
+    "straight": report.plot_histories,
+    "curve": lambda ds: report.plot_run(ds, at={"tyre.model": "dugoff"}, worst="peak_sideslip"),
+    "highway": lambda ds: report.plot_risk_map(
+        ds, "spun_out", axes=["speed", "blowout.corner", "road.mu_split"]
+    ),
+    "lane-change": lambda ds: report.plot_risk_map(ds, "course_failed"),
+    "drivers": lambda ds: report.plot_paired_difference(ds, "controller.esc.enabled", by="blowout.corner"),
+    "critical-speed": report.plot_critical_values,
+    "rare-event": report.plot_rare_event,
+    "overnight": lambda ds: report.plot_risk_map(
+        ds, "spun_out", axes=["blowout.corner", "case", "controller.esc.enabled"]
+    ),
+    "own-controller": lambda ds: report.plot_paired_difference(
+        ds, "case", events=["lane_departed"], by="controller.detection_delay"
+    ),
+}
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    for name in sys.argv[1:] or FIGURES:
+        with runner.run(name, progress=True) as ds:
+            drawing = io.BytesIO()
+            FIGURES[name](ds).savefig(drawing, format="png", dpi=110)
+        # A palette makes the file a third of the size.
+        Image.open(drawing).convert("RGB").quantize(256).save(FOLDER / f"{name}.png", optimize=True)

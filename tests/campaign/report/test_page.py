@@ -1,0 +1,60 @@
+import pytest
+
+from campaign import report
+from tests.figures import Page
+
+QUICK = {"duration": "3 s", "blowout.time": "0.2 s", "solver.step": "10 ms"}
+
+
+def test_the_page_stands_alone_and_goes_from_findings_to_limits(fleet):
+    html = report.html_page(fleet)
+    page = Page(html)
+    assert all(address.startswith("data:image/svg+xml") for address in page.addresses)
+    assert "url(" not in html
+    assert all(finding.text in page.text for finding in report.findings(fleet))
+    order = ["Findings", "Evidence", "Worst runs", "Spec and versions", "Limits of the model"]
+    assert sorted(order, key=page.text.index) == order
+    assert page.figures.keys() >= {
+        "Risk map: early",
+        "What matters for spin-out",
+        "Time to lane departure",
+        "How long the car keeps its lane",
+        "Distributions",
+        "Paired comparison: tyre.model",
+        "Step convergence",
+    }
+    assert "sampling error only" in page.text
+    assert f"leaves its lane at {fleet.lane_departure_time.sel(solver_step=5).min():.3g} s" in page.text
+    assert fleet.attrs["fingerprint"] in page.text
+
+
+def test_a_single_run_that_never_departs(run):
+    page = Page(report.html_page(run({"scenario": QUICK | {"blowout.corner": "none"}})))
+    assert "Lane departure does not occur." in page.text
+    assert "The car keeps its lane" in page.text
+    assert list(page.figures) == ["The run"]
+
+
+def test_a_campaign_in_which_every_run_fails_claims_nothing(run):
+    ds = run({"scenario": QUICK | {"road.mu": 0.2}, "grid": {"road.radius": ["50 m", "60 m"]}})
+    page = Page(report.html_page(ds))
+    assert "0 gave a result and 2 had no steady state" in page.text
+    assert "occur" not in page.text
+    assert not page.figures
+
+
+@pytest.mark.filterwarnings("error")
+def test_users_text_stays_text(run):
+    names = ["<script>alert(1)</script>", r"$\frac$ & {{ 7*7 }}", "_雨 " + "long " * 40]
+    cases = {name: {"speed": f"{speed} km/h"} for name, speed in zip(names, (40, 130, 150), strict=True)}
+    page = Page(report.html_page(run({"name": "<b>x", "scenario": QUICK, "cases": cases})))
+    assert not page.tags & {"script", "b"}
+    for name in (names[0], names[1], names[2][:12]):
+        assert name in page.text
+        assert name in page.figures["Time histories"]
+
+
+def test_a_result_of_another_model_version_is_not_replayed(run):
+    page = Page(report.html_page(run({"scenario": QUICK}).assign_attrs(model_version=0)))
+    assert "not replayed: the result comes from another version" in page.text
+    assert not page.figures

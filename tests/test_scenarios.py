@@ -1,0 +1,110 @@
+"""The worked studies, at a reduced size: each shows what the manual says that it finds."""
+
+from pathlib import Path
+
+import pytest
+
+import campaign
+import runner
+from campaign import report
+from campaign.design import Design
+from campaign.spec import bundled
+from runner.pools.cluster_file import read_cluster_file
+from tests import campaigns
+from tests.figures import assert_nothing_clipped, texts
+
+pytestmark = pytest.mark.filterwarnings("error::campaign.InputWarning")
+
+
+@pytest.fixture
+def study(tmp_path):
+    def study(name, *changes):
+        with runner.run(campaign.load(name, set=list(changes)), tmp_path / "out.nc", workers=1) as ds:
+            return ds.load()
+
+    return study
+
+
+def stated(ds, topic):
+    return [finding for finding in report.findings(ds) if finding.topic == topic]
+
+
+def test_every_bundled_spec_has_a_test_and_a_place_in_the_manual():
+    manual = (Path(__file__).parents[1] / "docs" / "studies.md").read_text(encoding="utf-8")
+    for name in bundled():
+        assert f"test_{name.replace('-', '_')}" in globals()
+        assert f"../scenarios/{name}.yaml" in manual
+
+
+def test_straight(study):
+    ds = study("straight")
+    assert ds.departure_side.values.tolist() == [1, 1, 1]
+    assert ds.lane_departure_time.values == pytest.approx([2.41, 2.41, 2.28], abs=0.02)
+    assert [sum(finding.values["flips"].values()) for finding in stated(ds, "tyre model")] == [0, 0]
+
+
+def test_curve(study):
+    ds = study("curve", "grid.tyre.model=[dugoff, unitire]")
+    assert ds.lane_departed.all()
+    assert ds.spun_out.sum() == ds.spun_out.sel(blowout_corner="RL", tyre_model="dugoff") == 1
+
+
+def test_highway(study):
+    assert Design(campaign.load("highway")).size >= 10_000
+    ds = study("highway", "random.samples=4")
+    spins = ds.spun_out.sel(speed=140).mean(["blowout_tau", "road_mu_split", "solver_step", "sample"])
+    assert spins.sel(blowout_corner="RL") > spins.sel(blowout_corner="FL")
+    assert stated(ds, "step")[0].values["largest_step"] == 1
+
+
+def test_lane_change(study):
+    ds = study("lane-change", "grid.speed=[30 km/h, 45 km/h, 60 km/h]")
+    assert (ds.course_failed.sel(road_mu=0.85) == [0, 0, 1]).all()
+    assert (ds.course_failed.sel(road_mu=0.35) == [0, 1, 1]).all()
+    figure = report.plot_run(ds, at={"speed": 45, "road.mu": 0.85})
+    assert "cones" in texts(figure)
+
+
+def test_drivers(study):
+    ds = study("drivers", "random.samples=40")
+    off, on = ds.spun_out.mean(["blowout_corner", "sample"]).values
+    [finding] = [each for each in stated(ds, "comparison") if each.values["event"] == "spun_out"]
+    assert on < off / 2
+    assert f"spin-out is less frequent by {100 * (off - on):.3g} percentage points" in finding.text
+
+
+def test_critical_speed(study):
+    ds = study("critical-speed", "grid.blowout.corner=[FL, RL]", "grid.road.radius=[100 m, 400 m]")
+    assert ds.critical_speed.sel(blowout_corner="RL").values == pytest.approx([70, 109], abs=1)
+    assert ds.critical_speed.sel(blowout_corner="FL").isnull().all()
+    figure = report.plot_critical_values(ds)
+    assert {"never in this range", "no steady state further on"} <= set(texts(figure))
+    assert_nothing_clipped(figure)
+
+
+def test_rare_event(study):
+    ds = study("rare-event", "rare_event.precision=0.3", "sensitivity.samples=128", "solver.step=5ms")
+    [rare], [sobol] = stated(ds, "rare"), stated(ds, "sensitivity")
+    assert 3e-6 < rare.values["probability"] == ds.sudden_departure_probability < 3e-5
+    assert f"{int(ds.sudden_departure_runs):,} runs" in rare.text
+    assert sobol.values["input"] == "blowout.rolling_resistance_factor"
+    assert f"is {ds.min_lane_margin_sobol_total.max():.2f}" in sobol.text
+    assert "The most likely inputs that give sudden_departure" in report.html_page(ds)
+    assert_nothing_clipped(report.plot_rare_event(ds))
+    assert_nothing_clipped(report.plot_sensitivity(ds))
+
+
+def test_overnight(study, tmp_path):
+    campaigns.campaign("new", "overnight", tmp_path)
+    assert Design(campaign.load(tmp_path / "overnight.yaml")).size == 1_000_000
+    assert read_cluster_file(tmp_path / "clusters" / "slurm.yaml").system == "slurm"
+    ds = study(tmp_path / "overnight.yaml", "random.samples=10", "grid.blowout.corner=[FL, RL]")
+    assert (ds.status == 0).all()
+    assert ds.spun_out.sel(blowout_corner="RL").mean() > ds.spun_out.sel(blowout_corner="FL").mean()
+
+
+def test_own_controller(study, tmp_path):
+    campaigns.campaign("new", "own-controller", tmp_path)
+    departed = study(tmp_path / "own-controller.yaml", "random.samples=20").lane_departed.mean("sample")
+    assert (departed.sel(case="no controller") > 0.9).all()
+    assert departed.sel(case="controller")[0] < 0.4 < departed.sel(case="controller")[-1]
