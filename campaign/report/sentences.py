@@ -57,7 +57,7 @@ def _overall(view: Overview, event: str | Event, risk: xr.Dataset) -> str:
     if defined := event if isinstance(event, Event) else view.spec.events.get(event):
         subject += f" ({words.short(defined.text, 120)})"
     if view.runs["status"].size == 1:
-        return f"{subject} {'occurs' if hits else 'does not occur'}."
+        return f"{subject} {'occurs' if hits else 'does not occur'} in this one run."
     count = "all" if hits == valid > 1 else f"{hits:,} of" if hits else "none of"
     text = f"{subject} occurs in {count} {counted(valid, 'valid run')}"
     weighted = "case_weight" in view.runs.variables and "case" in view.axes
@@ -174,6 +174,7 @@ def _comparison(ds: xr.Dataset, event: str | Event, paired: xr.Dataset, dim: str
         f"{_change(row)}. Of {counted(row['pairs'], 'pair')} of runs, the change prevents it in "
         f"{int(row['better']):,} and brings it about in {int(row['worse']):,}."
     )
+    text += " The points are weighted by case." if "case_weight" in ds.variables and dim != "case" else ""
     text += " No other value changes its share more." if others > 1 else ""
     values = {"event": name_of(event), "along": dim, "baseline": plain(ds[dim].values[first])}
     values |= {"value": words.place_values(paired, place)[dim]}
