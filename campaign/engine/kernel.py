@@ -50,8 +50,9 @@ class Kernel:
         self.addresses = np.array([self._compile(name) for name in plan.programs], np.int64)
 
     def _compile(self, name: str) -> int:
-        if name == "custom":
-            return compile_controller(self.plan.scenario.controller.custom, self.rows, self.precision)
+        file = self.plan.scenario.controller.custom.file
+        if name == "custom" and file is not None:
+            return compile_controller(file, self.rows, self.precision)
         return address_of(self.code(name))
 
     def code(self, name: str) -> str:

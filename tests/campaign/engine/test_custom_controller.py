@@ -52,6 +52,10 @@ def test_state_sample_time_limits_and_cost():
         (controller("return (gains.k, 0, 0, 0), 0, ()"), r"mine.py:3: .*add it to GAINS"),
         (controller("x = 1", "y = open('f')", "return y"), r"mine.py:4: cannot be compiled"),
         (controller("return (0, 0, 0), 0, ()"), r"mine.py:2: `control` must return"),
+        (controller("return [0, 0, 0], 0, ()"), r"mine.py:2: `control` must return"),
+        (controller("if sensed.time > 1:", "    return (0, 0, 0, 0), 0, ()"), r"without a `return`"),
+        (controller("x = 1", "if sensed.time > 5:", "    x = typo", "return x"), r"mine.py:5: .*'typo'"),
+        (controller("state[0] = 1", head="STATE = (0,)"), r"mine.py:3: .*return a new tuple"),
         (controller("return (0,"), r"mine.py:3: "),
         (controller("pass", head="import not_there"), r"mine.py:1: ModuleNotFoundError"),
         (controller("pass", head="GAINS = {'k': 1 + x}"), r"mine.py:1: GAINS must"),
@@ -69,11 +73,27 @@ def test_a_gain_that_the_file_lacks_is_refused():
 
 
 def test_code_that_stops_vectorisation_warns_and_still_runs():
-    file = controller(
-        "t = np.zeros(4)", "t[1] = -100", "return (t[0], t[1], t[2], t[3]), 0, ()", head="import numpy as np"
-    )
-    with pytest.warns(InputWarning, match=r"mine.py:2: .* one lane at a time"):
+    head = "import numpy as np\nSTATE = [0]"
+    file = controller("t = np.zeros(4)", "t[1] = np.clip(-500, -100, 0)", "return t, 0, [1]", head=head)
+    with pytest.warns(InputWarning, match=r"mine.py:3: .* one lane at a time"):
         assert run(controller__custom__file=file)["brake_impulse"] == pytest.approx(800, rel=0.01)
+
+
+def test_a_fault_while_running_spoils_that_run_and_no_other():
+    file = controller(
+        "fault = gains.fault if sensed.time > 1 else 0",
+        "assert fault != 1",
+        "while fault == 2:",
+        "    pass",
+        "wheel = sensed.wheel_speed[4 if fault == 3 else 0]",
+        "return (-100 - wheel * 1e-9, 1 / (fault - 4) + 0.25, 0, 0), 0, ()",
+        head="GAINS = {'fault': 1}",
+    )
+    with pytest.warns(InputWarning) as caught:
+        found = runs(controller__custom__file=file, controller__custom__gains__fault=[1, 2, 0, 3, 4, 0])
+    assert "mine.py:4: AssertionError" in str(caught[0].message)
+    assert found["status"].tolist() == [2, 2, 0, 2, 2, 0]
+    assert found["brake_impulse"][[2, 5]] == pytest.approx(800, rel=0.01)
 
 
 def test_a_survey_executes_nothing():
