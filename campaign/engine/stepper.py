@@ -168,7 +168,7 @@ class _Control:
         decision = unit.decide(s, unit.Decision(), belief, Reply(), 0.0)
         idle = True
         if s.controller.runs:
-            idle = (decision.acting < 0.5) & unit.sleeps_through_steady_running(s)
+            idle = (decision.acting < 0.5) & unit.sleeps_through_steady_running(s, belief)
         waiting = unit.Decision(limiters=decision.limiters)
         sensed = unit.sensed(s, belief, 0.0)
         return _assign(

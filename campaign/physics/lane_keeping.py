@@ -5,12 +5,15 @@ from typing import NamedTuple
 from campaign.physics import course
 from campaign.physics.bicycle import steer_per_curvature
 from campaign.physics.chassis import State
-from campaign.physics.maths import Real, clip, lag_fraction, maximum, where
+from campaign.physics.maths import Real, clip, lag_fraction, maximum, sqrt, where
 from campaign.physics.scenario import Scenario
 
 _NEAREST_LOOK = 4.0
 """Metres. At a crawl the driver still looks beyond the bonnet."""
 _CAR_RESPONSE_TIME = 0.05
+_COUNTERSTEER = 0.6
+"""The share of any excess turning that the driver steers against at once. Going by the path alone, the
+driver would swing a car with a flat rear tyre into a spin that a held wheel does not."""
 
 
 class Hands(NamedTuple):
@@ -37,11 +40,14 @@ def keep_lane(s: Scenario, hands: Hands, state: State, time: Real) -> Hands:
 def _correction(s: Scenario, state: State) -> Real:
     """The steering, beyond the trim, for an arc that meets the line at the preview point."""
     steering, lane = s.driver.steering, s.lane
-    speed = maximum(state.vx, 1.0)
+    speed = maximum(sqrt(state.vx * state.vx + state.vy * state.vy), 1.0)
     here = course.line(s, state.station)
     ahead = course.line(s, state.station + speed * (steering.lag + _CAR_RESPONSE_TIME))
     drift = lane.across(state.x, state.y, *state.direction.forwards(state.vx, state.vy)) / speed - here.slope
     per_look = 1.0 / maximum(speed * steering.preview_time, _NEAREST_LOOK)
     miss_angle = (lane.offset(state.x, state.y) - here.offset) * per_look + drift
-    curvature = lane.curvature + ahead.curvature - 2.0 * miss_angle * per_look
+    excess_turning = state.yaw_rate / speed - (lane.curvature + here.curvature)
+    curvature = (
+        lane.curvature + ahead.curvature - 2.0 * miss_angle * per_look - _COUNTERSTEER * excess_turning
+    )
     return curvature * steer_per_curvature(s, speed) - lane.curvature * steer_per_curvature(s, s.speed)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from campaign.physics import course
 from campaign.physics.control.parameters import MOST_DELAY_SAMPLES
 from campaign.physics.maths import Real
 from campaign.physics.scenario import Scenario
@@ -40,6 +41,12 @@ def _incomplete_change(s: Scenario) -> bool:
 def _dwell_cut_short(s: Scenario) -> Real:
     needed = s.manoeuvre.start + s.manoeuvre.steer_duration + 1.75
     return s.manoeuvre.type == "sine_with_dwell" and s.duration < needed
+
+
+def _course_cut_short(s: Scenario) -> Real:
+    # The car coasts, so it needs rather longer than its initial speed says.
+    needed = 1.15 * (course.LENGTH + s.vehicle.cg_to_rear + s.vehicle.overhang) / s.speed
+    return s.manoeuvre.type == "double_lane_change" and s.duration < s.manoeuvre.start + needed
 
 
 RULES = (
@@ -108,5 +115,10 @@ CAUTIONS = (
         ("duration", "manoeuvre.type", "manoeuvre.start", "manoeuvre.frequency", "manoeuvre.dwell"),
         _dwell_cut_short,
         "the run ends less than 1.75 s after the steering does, so the manoeuvre cannot be passed",
+    ),
+    Rule(
+        ("duration", "manoeuvre.type", "manoeuvre.start", "speed", "vehicle.cg_to_rear", "vehicle.overhang"),
+        _course_cut_short,
+        "the run may end before the car is through the cones, which counts as a fail; make duration longer",
     ),
 )

@@ -51,8 +51,13 @@ def expected_lateral_velocity(s: Scenario, speed: Real, measured: Measured) -> R
     return bicycle.lateral_velocity(s, speed, measured.yaw_rate, measured.ay)
 
 
+def behaves_linearly(measured: Measured, wanted_yaw_rate: Real) -> Real:
+    follows_steering = abs(measured.yaw_rate - wanted_yaw_rate) < _LINEAR_YAW_ERROR
+    return follows_steering & (abs(measured.ay) < _LINEAR_ACCELERATION)
+
+
 def start_observer(s: Scenario, measured: Measured) -> Motion:
-    """The estimate that these measurements would settle to."""
+    """The estimate that these measurements would settle to, if the car behaves linearly."""
     rolling = rolling_speeds(s, measured, (0.0,) * 4)
     motion = Motion(speed=sum(rolling) / 4)
     for _ in range(2):
@@ -81,7 +86,7 @@ def observe(s: Scenario, motion: Motion, measured: Measured, known_flat: PerWhee
     wanted = _steady_yaw_rate(s, speed, measured) - motion.wanted_yaw_rate
     wanted = motion.wanted_yaw_rate + wanted * lag_fraction(interval, _YAW_RESPONSE_TIME)
 
-    linear = (abs(yaw_rate - wanted) < _LINEAR_YAW_ERROR) & (abs(measured.ay) < _LINEAR_ACCELERATION)
+    linear = behaves_linearly(measured, wanted)
     trust = where(
         linear, *(interval / (interval + time) for time in (_MODEL_TRUST_TIME, _SLIDING_MODEL_TRUST_TIME))
     )

@@ -7,7 +7,14 @@ from campaign.physics.control.anti_lock import Limiter, limit_slip
 from campaign.physics.control.custom import Reply, Sensed
 from campaign.physics.control.esc import stabilising_torques
 from campaign.physics.control.friction import Friction, estimate_friction
-from campaign.physics.control.observer import Motion, hub_velocities, observe, rolling_speeds, start_observer
+from campaign.physics.control.observer import (
+    Motion,
+    behaves_linearly,
+    hub_velocities,
+    observe,
+    rolling_speeds,
+    start_observer,
+)
 from campaign.physics.control.sensors import Measured, SensorMemory, biased, is_noisy, measure, start_sensors
 from campaign.physics.inputs import Action, brake_demand, driver_brake_torques
 from campaign.physics.maths import Real, atan2, clip, indicator, is_off, lag_fraction, minimum, where
@@ -133,7 +140,10 @@ def follow(s: Scenario, actuators: Action, action: Action) -> Action:
     return map_leaves(move, actuators, action)
 
 
-def sleeps_through_steady_running(s: Scenario) -> bool:
+def sleeps_through_steady_running(s: Scenario, belief: Belief) -> Real:
     """Whether a unit that does not act on the trim would stay as it is until something happens."""
     controller = s.controller
-    return controller.custom.file is None and not controller.estimator.enabled and not is_noisy(s.sensors)
+    if controller.custom.file is not None or controller.estimator.enabled or is_noisy(s.sensors):
+        return False
+    # Otherwise the sideslip estimate drifts.
+    return behaves_linearly(belief.measured, belief.motion.wanted_yaw_rate)

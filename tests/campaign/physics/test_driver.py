@@ -31,6 +31,13 @@ def test_lane_keeping_resumes_after_the_reaction_time_and_within_the_rate_limit(
     assert found["metrics"]["lane_departed"] == 0
 
 
+def test_the_preview_driver_does_not_spin_a_fast_car_that_a_held_wheel_keeps_stable():
+    for model in ("hold", "preview"):
+        found = runs(driver__steering__model=model, blowout__corner="RR", speed=[40, 45, 50], duration=15)
+        assert (found["peak_sideslip"] < 3).all()
+    assert np.abs(found["final_lateral_offset"]).max() < 0.5
+
+
 def test_a_panic_jerk_goes_out_and_back():
     steer = series(driver__steering__panic__angle="-2 deg")["steer"]
     assert steer[[240, 265, 290, 400]] == pytest.approx([0, -2, 0, 0], abs=1e-9)

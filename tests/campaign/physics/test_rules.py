@@ -29,6 +29,7 @@ def test_refusals(scenario, message):
     [
         ({"duration": 2}, "before the tyre bursts"),
         ({"manoeuvre.type": "sine_with_dwell", "duration": 4}, "1.75 s"),
+        ({"manoeuvre.type": "double_lane_change", "speed": "35 km/h"}, "through the cones"),
     ],
 )
 def test_cautions(scenario, message):

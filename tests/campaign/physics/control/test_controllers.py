@@ -149,3 +149,10 @@ def test_the_friction_estimate_converges_once_the_tyres_near_their_limit(mu):
     assert found["estimated_friction"][:120] == pytest.approx(1)
     assert found["estimated_friction"][350:] == pytest.approx(mu, rel=0.05)
     assert found["metrics"]["final_friction_estimate"] == found["estimated_friction"][-1]
+
+
+def test_a_drifting_estimate_is_not_skipped():
+    hard_curve = BOTH | REAR_BLOWOUT | {"road__lateral_acceleration": 5, "sensors__acceleration__bias": 0.3}
+    # A manoeuvre of no size at the start leaves no steady stretch to skip.
+    found = runs(**hard_curve, manoeuvre__type="step_steer", manoeuvre__amplitude=0, manoeuvre__start=[0, 2])
+    assert found["peak_sideslip"][0] == pytest.approx(found["peak_sideslip"][1], rel=1e-6)
