@@ -13,20 +13,22 @@ from campaign.engine.batch import Trace, evaluate, survey
 from campaign.engine.outputs import METRICS, SIGNALS, WHEELS, Status
 from campaign.engine.table import Table, resolve
 from campaign.errors import InputError, InputWarning
-from campaign.spec import Spec, load
+from campaign.spec import Spec
+from campaign.spec.loading import Source, load
 
 __all__ = ["simulate", "trace_run"]
 
 _MOST_SAMPLES = 200_000
 
 
-def simulate(scenario: Mapping[str, Any] | Spec | None = None) -> xr.Dataset:
+def simulate(scenario: Source | None = None) -> xr.Dataset:
     """One run's signals along `time`, with its metrics and status.
 
-    `scenario` holds keys as a spec's `scenario` section does, or is a spec of one run.
+    `scenario` holds keys as a spec's `scenario` section does, or is a spec of one run, as `load` takes it.
     """
-    spec = scenario if isinstance(scenario, Spec) else load({"scenario": scenario or {}})
-    run = trace_run(only_run(spec))
+    if scenario is None or (isinstance(scenario, Mapping) and not scenario.keys() & {"scenario", "extends"}):
+        scenario = {"scenario": scenario or {}}
+    run = trace_run(only_run(load(scenario)))
     if run.status != Status.OK:
         warnings.warn(failure(Status(int(run.status))), InputWarning, stacklevel=2)
     return run

@@ -65,7 +65,10 @@ def _find(name: str, folder: Path) -> Path:
         return bundled()[name]
     if os.path.isdir(path):
         raise InputError(f"{path} is a folder: name a spec file")
-    remedy = suggest(name, bundled()) if bundled() and not path.suffix else "check the path"
+    if path.stem in bundled():
+        remedy = f"check the path, or name the bundled spec as {path.stem}"
+    else:
+        remedy = suggest(name, bundled()) if bundled() and not path.suffix else "check the path"
     raise InputError(f"{path}: no such file or bundled spec: {remedy}")
 
 

@@ -72,7 +72,7 @@ def _symbol(word: str) -> str:
 
 def _readings(text: str) -> list[str]:
     """The ways to read a typed unit, the most literal first."""
-    text = " ".join(text.translate(_SYMBOLS).replace("**", "^").split())
+    text = " ".join(re.sub(r" ?(\*\*|\^) ?", "^", text.translate(_SYMBOLS)).split())
     if text in ("", "-", "1"):
         return [""]
     text = re.sub(r"[ _]per[ _]", "/", text, flags=re.IGNORECASE)

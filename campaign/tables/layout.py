@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -21,9 +21,13 @@ _BRACKETED = re.compile(r"(.*?)[\s_]*(?:\[(.*)\]|\((.*)\))", re.DOTALL)
 _STARTS_AS_NUMBER = re.compile(r"[-+−]?[.,]?[0-9]")
 
 
+def _lines(text: str) -> Iterator[str]:
+    return io.StringIO(text, newline=None)
+
+
 def _rows(text: str, separator: str, name: str, most: int | None = None) -> list[Row]:
     """The rows that hold something, without trailing empty cells."""
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
     rows = []
     try:
         for raw in islice(reader, most):
@@ -39,7 +43,7 @@ def _rows(text: str, separator: str, name: str, most: int | None = None) -> list
 
 def _separator(text: str) -> str:
     """The separator that gives the most lines the same number of cells. Commas lose ties: `1,5;2,5`."""
-    lines = list(islice((line for line in io.StringIO(text, newline=None) if line.strip()), _HEAD))
+    lines = list(islice((line for line in _lines(text) if line.strip()), _HEAD))
 
     def agreement(separator: str) -> tuple[bool, int]:
         try:
@@ -92,6 +96,24 @@ def _header_index(rows: list[Row], recognised: Callable[[str], bool]) -> int | N
     return above[-2] if len(above) > 1 and _is_units(head[above[-1]], head[numbers]) else above[-1]
 
 
+def _fill_rows(name: str, header: Row, body: list[Row], *, separated: list[bool]) -> None:
+    """Give every row the header's width. `separated` says which lines of the file have a separator."""
+    width = len(header[1])
+    for line, cells in body:
+        if len(cells) > width:
+            remedy = "separate cells with semicolons" if width > 1 else "put them in quotation marks"
+            raise InputError(
+                f"{name}:{line}: {len(cells)} cells under the {width} names on line {header[0]}:"
+                f" name every column, and if numbers have decimal commas, {remedy}"
+            )
+        if len(cells) == 1 < width and not separated[line - 1]:
+            raise InputError(
+                f"{name}:{line}: '{cells[0][:40]}' is not a row of {width} cells:"
+                " complete it, or start the line with '# ' if it is a note"
+            )
+        cells += [""] * (width - len(cells))
+
+
 def read_table(source: File | Path | str, *, expect: Iterable[str] | Callable[[Column], bool] = ()) -> Sheet:
     """Read a table from an embedded file, a path, or the text itself.
 
@@ -125,13 +147,7 @@ def read_table(source: File | Path | str, *, expect: Iterable[str] | Callable[[C
         raise InputError(f"{name}: no rows under the header on line {header_line}")
     if "\ufffd" in "".join(headers + unit_cells):
         raise InputError(f"{name}:{header_line}: the header is not UTF-8 text: save the file as CSV UTF-8")
-    for line, cells in body:
-        if len(cells) > len(headers):
-            raise InputError(
-                f"{name}:{line}: {len(cells)} cells under the {len(headers)} names on line {header_line}:"
-                " name every column, and separate cells with semicolons if numbers have decimal commas"
-            )
-        cells += [""] * (len(headers) - len(cells))
+    _fill_rows(name, rows[index], body, separated=[separator in line for line in _lines(text)])
     lines = [line for line, _ in body]
     columns = []
     for position, header in enumerate(headers):

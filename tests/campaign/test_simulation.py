@@ -28,6 +28,12 @@ def test_a_run_with_no_steady_state_says_so():
     assert (run.status, run.time.size) == (1, 0)
 
 
+def test_a_spec_of_one_run_can_be_a_file_or_a_dict(tmp_path):
+    (tmp_path / "car.yaml").write_text("scenario: {duration: 2.5 s}")
+    for spec in (tmp_path / "car.yaml", {"scenario": {"duration": 2.5}}):
+        assert campaign.simulate(spec).time[-1] == 2.5
+
+
 def test_a_spec_of_many_runs_is_refused():
     with pytest.raises(campaign.InputError, match="2 runs along road_mu"):
         campaign.simulate(campaign.load({"grid": {"road.mu": [0.5, 1]}}))

@@ -74,6 +74,8 @@ def test_assumed_units_and_gaps():
         ("t,load\n1,2", "no column angle; the columns are t, load"),
         ("t,angle\n0,0\n1,5", "rig.csv:3: angle: needs a unit in the header"),
         ("t,angle_rad [deg]\n1,5", "two different units"),
+        ("t,angle [deg]\n1,5\nSource: rig 4", "rig.csv:3: 'Source: rig 4' is not a row of 2 cells"),
+        ("angle [deg]\n1,5\n2,5", "quotation marks"),
         ("t,angle [kg]\n1,5", "wrong dimension"),
         ("t,angle [deg],angle [rad]\n1,2,3", "keep one"),
         ("t,angle [deg]\n1,2\n\n2,", "rig.csv:4: .* found nothing"),

@@ -34,7 +34,11 @@ def value(key, raw):
         ("solver.step", "1 ms", ["1e-3", 0.001, "1E-3 s", "1000 µs", "1000 μs", "1 MS"]),
         ("tyre.pressure", "220000 Pa", ["2.2 bar", "220 kPa", "220 KPA", "2.2 Bar"]),
         ("vehicle.mass", "1500 kg", [1500, "1.5 t", "1500 KG", "1500000 g"]),
-        ("vehicle.yaw_inertia", "2500 kg*m^2", ["2500 kg·m²", "2500 kg m2", "2500 kgm^2", "2500 kg-m^2"]),
+        (
+            "vehicle.yaw_inertia",
+            "2500 kg*m^2",
+            ["2500 kg·m²", "2500 kg m2", "2500 kgm^2", "2500 kg-m^2", "2500 kilogram * meter ** 2"],
+        ),
         ("controller.actuator.torque_limit", "900 N*m", ["900 Nm", "900 N·m", "0.9 kNm"]),
         ("blowout.friction_loss", 0.3, ["30%", "30 %", "0.3"]),
         ("blowout.corner", "FL", ["fl", "front left", "Front-Left", "front_left", "left front", "LF"]),
