@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from campaign.analysis.result import at_medians
 from campaign.analysis.studies import findings
 from campaign.engine.outputs import Status
 from runner import wording
@@ -26,15 +27,14 @@ def recap(output: Path) -> Iterator[str]:
         [unsettled] = count_values(dataset, "unsettled", [1])
         kind = "Result" if dataset.attrs["complete"] else "Partial result"
         yield f"{kind}: {output} ({wording.size(output.stat().st_size)})"
-        yield f"  {wording.counted(total, 'run')}: {ok:,} ok, {failed:,} failed, {unsettled:,} unsettled"
+        runs = wording.counted(total, "run") + " at the inputs' medians" * at_medians(spec)
+        yield f"  {runs}: {ok:,} ok, {failed:,} failed, {unsettled:,} unsettled"
         for status, meaning in _MEANINGS.items():
             if counts[status]:
                 yield f"  {counts[status]:,} {status.name.lower()}: {meaning}"
         if unsettled:
             yield "  Unsettled runs ended in a slide: a longer duration may show a spin."
-        # Runs at the medians, beside a study of the whole distribution, would pass for its answer.
-        at_medians = spec.random and not spec.random.samples
-        names = ("lane_departed", "spun_out", *spec.events) if ok and not at_medians else ()
+        names = ("lane_departed", "spun_out", *spec.events) if ok and not at_medians(spec) else ()
         for name in names:
             [hits] = count_values(dataset, name, [1])
             count = f"{hits:,}".rjust(len(f"{ok:,}"))

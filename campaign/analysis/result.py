@@ -45,6 +45,14 @@ def _parsed(text: str) -> Spec:
     return Spec.from_json(text)
 
 
+def at_medians(spec: Spec) -> bool:
+    """Whether a result's own runs only stand at the sampled inputs' medians, beside a study of the whole.
+
+    Statistics of such runs would pass for the study's answer, so none is shown.
+    """
+    return bool(spec.random and not spec.random.samples)
+
+
 def event_names(spec: Spec, held: Container[object] = ()) -> list[str]:
     """The outcomes that get a probability. `manoeuvre_passed` does where it is among the names `held`."""
     passed = ["manoeuvre_passed"] if "manoeuvre_passed" in held else []

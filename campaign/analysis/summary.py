@@ -16,6 +16,7 @@ from campaign.analysis.result import (
     SAMPLE,
     STEP,
     Keys,
+    at_medians,
     cell_dims,
     dims_named,
     event_names,
@@ -59,6 +60,11 @@ def summary(
     require_outputs(ds, metrics)
     checked_levels(levels)
     checked_tolerance(tolerance)
+    if at_medians(spec) and (events or compare):
+        raise InputError(
+            "this result has one run in each cell, at the inputs' medians, so it can show neither another "
+            "event's probability nor a paired difference: run it with `random.samples`"
+        )
     outcomes: dict[str, str | Event] = {name: name for name in event_names(spec, ds)}
     outcomes |= {event.name: event for event in events}
 
@@ -66,6 +72,8 @@ def summary(
         "name": spec.name,
         "note": SAMPLING_ERROR_ONLY,
         "samples": ds.sizes.get(SAMPLE),
+        "at_medians": at_medians(spec),
+        "runs": run_counts(ds),
         "by": list(kept),
         "pooled": [dim for dim in cell_dims(ds) if dim not in kept],
         "case_weights": "case_weight" in ds.variables and "case" not in kept,
@@ -73,7 +81,14 @@ def summary(
         "probabilities": [],
         "shares": [],
         "differences": [],
+        "quantiles": [],
+        "departure_time": None,
+        "steps": _steps(ds, kept, tolerance) if ds.sizes.get(STEP, 0) > 1 else None,
+        **_studies(spec, ds, kept),
+        "findings": findings(ds.drop_vars("largest_step", errors="ignore")),
     }
+    if at_medians(spec):
+        return found
     for name, event in outcomes.items():
         if compare:
             apart = [dim for dim in kept if dim not in dims_named(ds, compare)]
@@ -85,15 +100,11 @@ def summary(
             found["shares"] += _rows(risk_shares(ds, event, parts, by=kept), event=name)
         risk = probability(ds, event, by=kept)
         found["probabilities"] += _rows(risk, event=name, interval=risk.interval)
-    found["quantiles"] = [
-        row
-        for metric in metrics
-        for row in _rows(quantiles(ds, metric, levels=levels, by=kept), metric=metric, unit=ds[metric].units)
-    ]
-    found["departure_time"] = _departure_time(survival(ds, levels=levels, by=kept))
-    found["runs"] = run_counts(ds)
-    found["steps"] = _steps(ds, kept, tolerance) if ds.sizes.get(STEP, 0) > 1 else None
-    return found | _studies(spec, ds) | {"findings": findings(ds.drop_vars("largest_step", errors="ignore"))}
+    for metric in metrics:
+        found["quantiles"] += _rows(
+            _quantiles(ds, metric, levels, kept), metric=metric, unit=ds[metric].units
+        )
+    return found | {"departure_time": _departure_time(survival(ds, levels=levels, by=kept))}
 
 
 def plain(value: Any) -> Any:
@@ -129,10 +140,22 @@ def _renamed(ds: xr.Dataset, **names: str) -> xr.Dataset:
     return xr.Dataset({new: ds[old] for new, old in names.items()})
 
 
+def _censored_quantiles(curve: xr.Dataset) -> xr.Dataset:
+    return _renamed(curve, value="quantile", low="quantile_low", high="quantile_high")
+
+
+def _quantiles(ds: xr.Dataset, metric: str, levels: Sequence[float], kept: Sequence[str]) -> xr.Dataset:
+    """A run that ended before its departure or spin counts only for as long as it was watched."""
+    if metric not in ("lane_departure_time", "spin_time"):
+        return quantiles(ds, metric, levels=levels, by=kept)
+    curve = survival(ds, metric, levels=levels, by=kept)
+    return _censored_quantiles(curve).assign(valid=curve["happened"] + curve["stopped"] + curve["censored"])
+
+
 def _departure_time(curve: xr.Dataset) -> dict[str, Rows]:
     return {
         "counts": _rows(_renamed(curve, departed="happened", stopped="stopped", censored="censored")),
-        "quantiles": _rows(_renamed(curve, value="quantile", low="quantile_low", high="quantile_high")),
+        "quantiles": _rows(_censored_quantiles(curve)),
         "survival": _rows(curve[["survival", "low", "high"]]),
     }
 
@@ -146,18 +169,39 @@ def _steps(ds: xr.Dataset, kept: Sequence[str], tolerance: float) -> dict[str, A
     }
 
 
-def _studies(spec: Spec, ds: xr.Dataset) -> dict[str, Rows]:
+def _pooled(ds: xr.Dataset, cells: xr.Dataset, kept: Sequence[str]) -> tuple[xr.Dataset, xr.DataArray]:
+    """The weighted mean of the cells' estimates, and each cell's share of it.
+
+    The cells' searches share a seed. Averaging their bounds is right if they err together, and else wide.
+    """
+    pooled = [dim for dim in cell_dims(ds) if dim not in kept]
+    weights = xr.ones_like(cells["probability"])
+    if "case" in pooled and "case_weight" in ds.variables:
+        weights = weights * ds["case_weight"].variable
+    parts = cells[["probability", "low", "high"]] * weights / weights.sum(pooled)
+    whole = parts.sum(pooled, skipna=False)
+    return whole, parts["probability"] / whole["probability"].where(whole["probability"] > 0)
+
+
+def _studies(spec: Spec, ds: xr.Dataset, kept: Sequence[str]) -> dict[str, Rows]:
     """The studies that the result holds, cell by cell. One that a partial result lacks has no rows."""
-    found: dict[str, Rows] = {"critical_values": [], "rare_events": [], "sensitivity": []}
+    found: dict[str, Rows] = {
+        "critical_values": [],
+        "rare_events": [],
+        "rare_events_pooled": [],
+        "sensitivity": [],
+    }
     if spec.boundary and (name := f"critical_{variable_name(spec.boundary.search)}") in ds:
         table = _renamed(ds, value=name, **{end: f"{name}_{end}" for end in ("low", "high", "status")})
         found["critical_values"] = _rows(table, name=name, event=spec.boundary.event, unit=ds[name].units)
     if spec.rare_event and f"{(name := spec.rare_event.event)}_runs" in ds:
         fields: tuple[str, ...] = ("probability", "low", "high", "precision", "status")
         fields += ("runs", "failed_runs", "failed_probability")
-        found["rare_events"] = _rows(
-            _renamed(ds, **{field: f"{name}_{field}" for field in fields}), event=name
-        )
+        table = _renamed(ds, **{field: f"{name}_{field}" for field in fields})
+        if len(kept) < len(cell_dims(ds)):
+            whole, table["share"] = _pooled(ds, table, kept)
+            found["rare_events_pooled"] = _rows(whole, event=name)
+        found["rare_events"] = _rows(table, event=name)
         inputs = _renamed(
             ds, **{key: f"{name}_most_likely_{variable_name(key)}" for key in ds["input"].values}
         )

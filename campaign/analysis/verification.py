@@ -12,7 +12,13 @@ from campaign.analysis.result import event_names, require_outputs, spec_of, whol
 from campaign.engine.outputs import METRICS, Status
 from campaign.errors import InputError
 
-LOWER_IS_WORSE = ("min_lane_margin", "lane_departure_time", "spin_time")
+LOWER_IS_WORSE = (
+    "min_lane_margin",
+    "lane_departure_time",
+    "spin_time",
+    "lateral_displacement",
+    "manoeuvre_passed",
+)
 _WORST_OF = ("lane_departure_time", "peak_sideslip", "peak_yaw_rate_change", "max_lateral_offset")
 
 

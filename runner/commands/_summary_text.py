@@ -42,10 +42,8 @@ class _Text:
     def sections(self) -> Iterator[str]:
         found = self.found
         yield self.heading()
-        # Beside such a study, statistics of the runs at the medians would only mislead.
-        at_medians = not found["samples"] and (found["rare_events"] or found["sensitivity"])
-        if at_medians:
-            yield "Those runs have every sampled input at its median. The studies below made their own."
+        if found["at_medians"]:
+            yield "Those runs have every sampled input at its median. The studies make their own."
         else:
             yield from self.of_the_runs()
         yield from self.of_the_studies()
@@ -62,6 +60,7 @@ class _Text:
         found = self.found
         yield table("Critical values", [*map(self.critical, found["critical_values"])])
         yield table("Rare event, by importance sampling", [*map(self.rare, found["rare_events"])])
+        yield table("Rare event, pooled", [*map(self.small_risk, found["rare_events_pooled"])])
         yield table("Most likely inputs that give it", [*map(self.most_likely, found["rare_events"])])
         yield table("Sobol indices", [*map(self.sobol, found["sensitivity"])])
         yield self.steps()
@@ -162,12 +161,18 @@ class _Text:
             "status": row["status"],
         }
 
-    def rare(self, row: Row) -> dict[str, str]:
+    def small_risk(self, row: Row) -> dict[str, str]:
         return {
             "event": row["event"],
             **self.at(row),
             "probability": number(row["probability"]),
             "95% interval": _interval(row["low"], row["high"]),
+        }
+
+    def rare(self, row: Row) -> dict[str, str]:
+        return {
+            **self.small_risk(row),
+            "share": _percent(row["share"]) if "share" in row else "",
             "precision": _percent(row["precision"]),
             "runs": f"{row['runs']:,}",
             "failed": f"{row['failed_runs']:,}" if row["failed_runs"] else "",

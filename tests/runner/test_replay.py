@@ -6,6 +6,7 @@ import pytest
 import xarray as xr
 
 import runner
+from campaign.analysis import worst_runs
 from tests.campaigns import SMALL, campaign, ended, started, with_own_controller
 
 
@@ -71,3 +72,9 @@ def test_a_stored_controller_runs_only_when_allowed(out, tmp_path):
     assert not (tmp_path / "executed").exists()
     campaign("replay", out, "--worst", "peak_yaw_rate", "--allow-code", "-o", tmp_path / "one.nc")
     assert xr.load_dataset(tmp_path / "one.nc").peak_yaw_rate == result.peak_yaw_rate.max()
+
+
+def test_the_worst_manoeuvre_is_the_one_that_failed():
+    runs = {"status": [0, 0], "manoeuvre_passed": [1.0, 0.0], "lateral_displacement": [2.5, 1.2]}
+    ds = xr.Dataset({name: ("speed", values) for name, values in runs.items()})
+    assert [*worst_runs(ds, "manoeuvre_passed"), *worst_runs(ds, "lateral_displacement")] == [1, 1]

@@ -49,9 +49,9 @@ STUDIES = {
 }
 
 
-def made(source, folder):
+def made(source, folder, workers=None):
     path = folder / "result.nc"
-    runner.run(campaign.load(source), path, workers=1).close()
+    runner.run(campaign.load(source), path, workers=workers).close()
     return path
 
 
@@ -62,7 +62,7 @@ def fleet(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def studied(tmp_path_factory):
-    return made(STUDIES, tmp_path_factory.mktemp("studies"))
+    return made(STUDIES, tmp_path_factory.mktemp("studies"), workers=1)
 
 
 def invoke(*arguments, status=0):
@@ -165,6 +165,33 @@ def test_studies_land_in_the_file_and_the_summary(studied):
         "depends most on blowout.rolling",
     ):
         assert expected in text
+
+
+def test_a_rare_event_is_pooled_by_weight_and_the_medians_runs_show_no_statistics(tmp_path, in_process):
+    cases = {"usual": {"weight": 9, "speed": "100 km/h"}, "fast": {"weight": 1, "speed": "115 km/h"}}
+    rare = {name: STUDIES[name] for name in ("scenario", "events", "rare_event")}
+    path = made(rare | {"cases": cases, "random": {"vary": STUDIES["random"]["vary"]}}, tmp_path)
+    usual, fast = xr.load_dataset(path).early_probability.values
+    found = as_json("summary", path, "--over", "case")
+    (whole,) = found["rare_events_pooled"]
+    assert 0 < whole["low"] < whole["probability"] < whole["high"]
+    assert whole["probability"] == pytest.approx(0.9 * usual + 0.1 * fast)
+    assert found["rare_events"][1]["share"] == pytest.approx(0.1 * fast / whole["probability"])
+    assert found["probabilities"] == found["quantiles"] == []
+    assert "Rare event, pooled" in invoke("summary", path).stdout
+    assert "of the ok runs" not in invoke("collect", path).stdout
+    for option in (["--event", "wide: max_lateral_offset > 1 m"], ["--compare", "case"]):
+        assert "random.samples" in invoke("summary", path, *option, status=2).stderr
+
+
+def test_quantiles_of_departure_time_allow_for_runs_that_ended_early(tmp_path):
+    vary = {"duration": {"uniform": ["3 s", "6 s"]}, "speed": {"uniform": ["90 km/h", "140 km/h"]}}
+    path = made({"random": {"samples": 101, "vary": vary}}, tmp_path)
+    ds = xr.load_dataset(path)
+    times, unseen = ds.lane_departure_time.dropna("sample"), ds.end_time[ds.lane_departed == 0]
+    curve = stats.ecdf(stats.CensoredData(times, right=unseen)).cdf
+    (row,) = as_json("summary", path, "--metric", "lane_departure_time", "--quantile", 0.4)["quantiles"]
+    assert row["value"] == curve.quantiles[curve.probabilities >= 0.4][0] < np.sort(times)[40]
 
 
 def test_verify_agrees_at_a_fine_step(fleet):
