@@ -13,6 +13,7 @@ from runner.store.job import Job, has_parts
 from runner.store.workspace import Workspace
 
 _REMEDY = "Choose another output with -o, or replace it with --overwrite"
+_OTHER_FORMATS = (".csv", ".parquet", ".xlsx", ".json", ".html", ".yaml", ".yml", ".tir", ".py")
 
 
 class Verdict(enum.Enum):
@@ -75,11 +76,22 @@ def _labels(spec: Spec) -> object:
     return spec.name, {name: event.text for name, event in spec.events.items()}
 
 
+def _check_name(output: Path) -> None:
+    if output.exists() and not output.is_file():
+        raise InputError(f"{output} is not a file. Name one, such as {output / 'result.nc'}.")
+    if output.suffix.lower() in _OTHER_FORMATS:
+        raise InputError(
+            f"{output}: a result is a NetCDF file, so name it like {output.with_suffix('.nc')}. "
+            "`campaign export` then makes a table of it."
+        )
+    if any("\\" in name for name in output.resolve().parts[1:]):
+        raise InputError(f"{output.resolve()}: the NetCDF library cannot write to a path with a backslash.")
+
+
 def judge(workspace: Workspace, spec: Spec, *, extend: bool, overwrite: bool) -> Verdict:
     """Raises InputError if going on would lose work that the user has not given up. Changes nothing."""
     output = workspace.output
-    if output.exists() and not output.is_file():
-        raise InputError(f"{output} is not a file. Name one, such as {output / 'result.nc'}.")
+    _check_name(output)
     if overwrite:
         return Verdict.COMPUTE
     verdict = _judge_result(workspace, spec, extend) if output.exists() else Verdict.COMPUTE

@@ -18,7 +18,7 @@ from runner.result.earlier import Earlier
 from runner.rounds import Gatherer, Schedule
 from runner.status import survey
 from runner.stop import StopRequest
-from runner.store.files import temporary_name
+from runner.store.files import require_writable, temporary_name
 from runner.store.job import Job
 from runner.store.workspace import Workspace
 
@@ -72,8 +72,12 @@ def rewrite(workspace: Workspace, spec: Spec, stop: StopRequest, progress: Progr
 
 def collect(workspace: Workspace, stop: StopRequest, progress: Progress, *, partial: bool) -> None:
     if workspace.output.exists() and not workspace.job_folders():
-        return
+        with open_result(workspace.output).dataset as dataset:
+            if partial or dataset.attrs["complete"]:
+                return
+        raise Stopped(f"{workspace.output} is a partial result with no parts to add. Repeat `campaign run`.")
     job = workspace.require_job()
+    require_writable(workspace.output)
     state = survey(workspace, job)
     if not state.remaining and not is_adaptive(job.spec):
         with workspace.running(), closing(Schedule(job)) as schedule:

@@ -13,7 +13,7 @@ from campaign.errors import InputError
 from runner.layout import blocks
 from runner.result import Result
 from runner.result.netcdf import Writer, is_text
-from runner.store.files import replacing
+from runner.store.files import replacing, require_writable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -26,6 +26,7 @@ def require_suffix(path: Path, *suffixes: str) -> str:
 
 @contextmanager
 def _whole(path: Path) -> Iterator[Path]:
+    require_writable(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as draft:
         yield draft

@@ -74,12 +74,11 @@ class Options:
         workers = self.workers
         if self.shard and workers in (None, 1):
             return Pool()
-        if workers is None and is_adaptive(spec):
-            workers = usable_cores()
         if workers is None:
-            if design.size * sizing.steps_per_run(design.probe()) < sizing.STEPS_PER_SECOND:
+            runs = sizing.most_runs(spec)
+            if runs * sizing.steps_per_run(design.probe()) < sizing.STEPS_PER_SECOND:
                 return Pool()  # done before a cluster would have started
-            workers = min(usable_cores(), math.ceil(design.size / chunk_size))
+            workers = min(usable_cores(), math.ceil(runs / chunk_size))
         from runner.pools.local import LocalPool
 
         return LocalPool(workers, progress)

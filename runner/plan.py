@@ -49,12 +49,13 @@ def describe_plan(spec: Spec, output: Path, workers: int) -> Iterator[str]:
     design = Design(spec)
     yield f"{spec.name}: {wording.counted(design.size, 'run')}"
     yield from _dimensions(design)
-    most = design.size
-    if spec.random and spec.random.until:
-        most = design.cells * spec.random.until.max_samples
-        yield f"Sampling goes on until the interval is narrow enough: at most {most:,} runs."
+    most, largest = sizing.most_runs(spec), Design(sizing.at_most(spec))
+    if largest.size > design.size:
+        yield (
+            f"Sampling goes on until the interval is narrow enough: at most {largest.size:,} runs "
+            f"and {wording.size(sizing.result_bytes(spec, largest))}."
+        )
     if extra := study_runs(spec):
-        most += extra
         yield f"Studies add at most {wording.counted(extra, 'run')}."
 
     size, parts = sizing.result_bytes(spec, design), sizing.parts_bytes(spec, design)

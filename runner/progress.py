@@ -44,7 +44,9 @@ class Progress:
         pass
 
     def _figures(self) -> str:
-        text = f"{self._done:,} runs" if self._total is None else f"{self._done:,} of {self._total:,} runs"
+        text = wording.counted(self._done, "run")
+        if self._total is not None:
+            text = f"{self._done:,} of {wording.counted(self._total, 'run')}"
         # Once there is enough to go by, the rate leaves out the wait for workers, which may be hours.
         now = time.monotonic()
         since, done_then = self._marks[-1 if now - self._marks[-1][0] > _SETTLING_SECONDS else 0]
@@ -77,11 +79,13 @@ class Bar(Progress):
         from rich.progress import Progress as Display
 
         super().__init__()
+        console = Console(stderr=True)
+        console.width -= 3  # room for the ^C that a terminal echoes, which would wrap and strand the bar
         self._display = Display(
             TextColumn("{task.description}"),
-            BarColumn(bar_width=24),
+            BarColumn(bar_width=20),
             TextColumn("{task.fields[figures]}"),
-            console=Console(stderr=True),
+            console=console,
             transient=True,
             refresh_per_second=4,
             redirect_stdout=False,

@@ -1,10 +1,12 @@
 """How much work and disk a spec takes, and how large its chunks should be."""
 
+import math
 import shutil
 from pathlib import Path
 
 import numpy as np
 
+from campaign.analysis.studies import study_runs
 from campaign.design import Design
 from campaign.engine.table import Table, resolve
 from campaign.errors import InputError
@@ -18,6 +20,7 @@ _STEPS_TO_TRIM = 300
 _SHORTEST_CHUNK_STEPS = STEPS_PER_SECOND // 6
 _LONGEST_CHUNK_STEPS = 3 * STEPS_PER_SECOND // 2
 _CHUNKS_WANTED = 64
+_FEWEST_CHUNKS = 16
 _LANES = 64
 LARGEST_CHUNK = 1 << 16
 _LARGEST_PART_BYTES = 32 << 20
@@ -39,7 +42,18 @@ def chunk_size(runs: int, steps: float, run_bytes: int = 1) -> int:
 
 
 def design_chunk_size(spec: Spec, design: Design) -> int:
-    return chunk_size(design.size, steps_per_run(design.probe()), bytes_per_run(computed_variables(spec)))
+    """A small design is cut finer than speed asks, so that each of a few shards has its share."""
+    size = chunk_size(design.size, steps_per_run(design.probe()), bytes_per_run(computed_variables(spec)))
+    return min(size, math.ceil(design.size / _FEWEST_CHUNKS / _LANES) * _LANES)
+
+
+def at_most(spec: Spec) -> Spec:
+    """The spec with as many samples as `random.until` may come to."""
+    return spec.with_samples(spec.random.until.max_samples) if spec.random and spec.random.until else spec
+
+
+def most_runs(spec: Spec) -> int:
+    return Design(at_most(spec)).size + study_runs(spec)
 
 
 def parts_bytes(spec: Spec, design: Design) -> int:

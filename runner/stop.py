@@ -10,7 +10,7 @@ from types import FrameType
 
 from runner.errors import Stopped
 
-DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 RESUME = "Finished work is kept, and the same command continues from it."
 
 
@@ -63,6 +63,6 @@ def stopping_when_full() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in DISK_FULL:
+        if error.errno not in _DISK_FULL:
             raise
         raise Stopped(f"the disk is full ({error.strerror}). Free some space. {RESUME}") from error

@@ -4,10 +4,21 @@ from pathlib import Path
 
 import click
 
+
+def _output_file(_context: click.Context, _option: click.Parameter, text: str | None) -> Path | None:
+    if text and text.endswith("/"):  # Path would drop the slash, and a file would take the folder's name
+        raise click.BadParameter(f"{text} is not a file. Name one, such as {text}result.nc.")
+    return Path(text).expanduser() if text else None  # a shell leaves the ~ in --output=~/night.nc
+
+
 spec = click.argument("source", metavar="SPEC")
 result = click.argument("result", metavar="OUT", type=click.Path(path_type=Path))
 output = click.option(
-    "-o", "--output", type=click.Path(path_type=Path), help="The result file.  [default: results/NAME.nc]"
+    "-o",
+    "--output",
+    metavar="OUT",
+    callback=_output_file,
+    help="The result file.  [default: results/NAME.nc]",
 )
 settings = click.option(
     "--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change a key of the spec. May be repeated."

@@ -8,7 +8,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from campaign.errors import InputError
+
 _DIGEST_BYTES = hashlib.sha256().digest_size
+
+
+def require_writable(path: Path) -> None:
+    """Refuse a path that cannot be made. A failed write would name a temporary file, or blame a full disk."""
+    folder = next(folder for folder in path.resolve().parents if folder.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"cannot write {path}: {folder} is not a folder that you may write in.")
 
 
 def temporary_name(folder: Path, purpose: str) -> Path:

@@ -17,8 +17,7 @@ from pathlib import Path
 
 from campaign.errors import InputError
 from campaign.spec import Spec
-from runner.stop import DISK_FULL
-from runner.store.files import flush, remove_folder
+from runner.store.files import flush, remove_folder, require_writable
 from runner.store.job import Job, has_parts, job_key, shard_holders
 from runner.store.lock import Holder, hold, holder_of
 
@@ -31,14 +30,10 @@ class Workspace:
         self.folder = self._target.with_name(self._target.name + ".parts")
 
     def create(self) -> None:
-        try:
-            self.folder.parent.mkdir(parents=True, exist_ok=True)
-            with suppress(FileExistsError):
-                self.folder.mkdir()
-        except OSError as error:
-            if error.errno in DISK_FULL:
-                raise
-            raise InputError(f"cannot write beside {self.output}: {error.strerror}.") from None
+        require_writable(self.output)
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            self.folder.mkdir()
 
     def folder_for(self, spec: Spec) -> Path:
         return self.folder / job_key(spec)

@@ -148,3 +148,41 @@ def test_an_impossible_extension_says_why(out, before, after, reason):
     with pytest.raises(InputError, match=f"cannot extend .*{reason}"):
         runner.run(after, out, extend=True)
     assert_finished(out, first)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("spec.yaml", "name it like"),
+        ("table.CSV", "campaign export"),
+        ("new/", "new/result.nc"),
+        ("back\\slash/out.nc", "backslash"),
+        ("spec.yaml/out.nc", "is not a folder"),
+    ],
+)
+def test_a_slip_in_the_outputs_name_is_refused_before_any_work(tmp_path, name, message):
+    spec = write_spec(tmp_path, SMALL)
+    text = spec.read_bytes()
+    assert message in campaign("run", spec, "-o", f"{tmp_path}/{name}", "--overwrite", status=2)
+    assert (list(tmp_path.iterdir()), spec.read_bytes()) == ([spec], text)
+
+
+def test_a_read_only_folder_is_named_and_its_result_still_read(out, tmp_path, monkeypatch, interrupt):
+    spec = write_spec(tmp_path, SMALL)
+    runner.run(SMALL, out)
+    interrupt(SMALL, tmp_path / "stopped.nc", after=1)
+    monkeypatch.setattr("os.access", lambda path, _: path != tmp_path.resolve())  # root may write anywhere
+    assert "nothing to do" in campaign("run", spec, "-o", out)
+    for arguments in [
+        ("run", spec, "-o", tmp_path / "stopped.nc"),
+        ("collect", tmp_path / "stopped.nc", "--partial"),
+        ("export", out),
+        ("replay", out, "--worst", "peak_sideslip"),
+    ]:
+        assert "not a folder that you may write in" in campaign(*arguments, status=2)
+
+
+def test_some_other_file_is_left_alone(out, tmp_path):
+    out.write_text("notes")
+    assert "not a NetCDF file" in campaign("run", write_spec(tmp_path, SMALL), "-o", out, status=2)
+    assert out.read_text() == "notes"

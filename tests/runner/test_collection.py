@@ -85,3 +85,16 @@ def test_an_early_look_never_replaces_the_finished_result(out, fresh, interrupt,
 def test_nothing_to_look_at(out):
     for name in ("status", "collect", "export", "replay"):
         assert "there is no result" in campaign(name, out, status=2)
+
+
+def test_each_of_a_few_shards_has_a_share_of_a_small_campaign(out, tmp_path):
+    spec = write_spec(tmp_path, small(samples=64))
+    assert "Computed 64 runs" in campaign("run", spec, "-o", out, "--shard", "2/4")
+    assert "0-1,3 (of 4)" in campaign("status", out)
+
+
+def test_a_partial_result_without_its_parts_does_not_pass_for_collected(out, interrupt):
+    interrupt(SMALL, out, after=1)
+    campaign("collect", out, "--partial")
+    shutil.rmtree(f"{out}.parts")
+    assert "Repeat `campaign run`" in campaign("collect", out, status=75)

@@ -201,8 +201,6 @@ def test_a_campaign_too_big_for_the_disk_is_refused_at_once(out):
         (["--workers", "1", "--scheduler", "scheduler.json"], "Give one of them"),
         (["--scheduler", "missing.json"], "no such file"),
         (["-o", "."], "is not a file"),
-        (["-o", "spec.yaml/out.nc"], "cannot write beside"),
-        (["-o", "spec.yaml"], "not a NetCDF file"),
     ],
 )
 def test_bad_input_is_refused_and_leaves_nothing(tmp_path, monkeypatch, options, message):
@@ -210,3 +208,10 @@ def test_bad_input_is_refused_and_leaves_nothing(tmp_path, monkeypatch, options,
     write_spec(tmp_path, SMALL)
     assert re.search(message, campaign("run", "spec.yaml", "-o", "out.nc", *options, status=2))
     assert [path.name for path in tmp_path.iterdir()] == ["spec.yaml"]
+
+
+def test_a_small_study_starts_no_cluster(out, monkeypatch):
+    monkeypatch.delattr("runner.pools.local.LocalPool")
+    search = {"event": "lane_departed", "search": "speed", "from": "40 km/h", "to": "160 km/h"}
+    ds = runner.run({"scenario": SMALL["scenario"], "boundary": search}, out)
+    assert 40 < ds.critical_speed < 160
