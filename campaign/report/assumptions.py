@@ -86,7 +86,7 @@ def driver(view: Overview) -> Finding:
     acts += [f"brakes{_in_some(brakes)}" if any(brakes) else "does not brake"]
     acts += [f"lifts the throttle{_in_some(lifts)}"] * any(lifts)
     acts += ["keeps the drive torque as it was"] * (not any(brakes + lifts) and not manoeuvres)
-    text = f"The driver {words.listed(acts)}."
+    text = f"The driver {', '.join(acts[:-1])}, and {acts[-1]}."
     text += f" The manoeuvre is {words.listed(manoeuvres, 'or')}." if manoeuvres else ""
 
     reacts = any(brakes + lifts) and _values(view, "manoeuvre.type") != ["braking"]
@@ -106,5 +106,5 @@ def _controllers(view: Overview) -> str:
     states = [f"{name} is {f'on{_in_some(on)}' if any(on) else 'off'}" for name, on in fitted.items()]
     if any(files := _values(view, "controller.custom.file")):
         names = words.listed([words.short(file.name) for file in files if file][:_MOST_LISTED], "or")
-        states.append(f"the controller in {names} acts{_in_some(files)}")
-    return f"{words.listed(states)}."
+        states.append(f"The controller in {names} acts{_in_some(files)}")
+    return " ".join(f"{state}." for state in states)

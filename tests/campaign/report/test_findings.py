@@ -169,7 +169,7 @@ def test_a_plain_grid_gets_counts_and_no_intervals(run):
 @pytest.mark.parametrize(
     ("sections", "phrases"),
     [
-        ({}, ["holds the steering wheel still, does not brake and keeps the drive torque", "ESC is off"]),
+        ({}, ["holds the steering wheel still, does not brake, and keeps the drive torque", "ESC is off"]),
         ({"grid": {"driver.brake": [0, "0.3 g"]}}, ["brakes in some runs", "0 g or 0.3 g", "pedals: 1 s"]),
         (
             {"random": {"samples": 2, "vary": {"driver.brake": {"uniform": ["0.2 g", "0.6 g"]}}}},
