@@ -45,7 +45,7 @@ def _read(file: File, columns: SteerColumns) -> SteerTable:
     if not 2 <= len(sheet) <= MOST_ROWS:
         raise InputError(f"{file.name}: a steering table needs 2 to {MOST_ROWS:,} rows, not {len(sheet):,}")
     time, angle = sheet.require(*time_names), sheet.require(*angle_names)
-    named_radians = "rad" if angle.name.casefold() == SteerColumns.angle else None
+    named_radians = "rad" if angle.called(SteerColumns.angle) else None
     times = time.numbers("s", assume=columns.time_unit)
     angles = angle.numbers("rad", assume=columns.angle_unit or named_radians)
     for row in np.flatnonzero(np.diff(times) <= 0)[:1]:

@@ -6,9 +6,16 @@ Friction leaves no mark on a tyre in its linear range, so the estimate moves onl
 from typing import NamedTuple
 
 from campaign.physics.chassis import drag, resultant, wheel_loads
-from campaign.physics.control.observer import Motion, hub_velocities, rolling_speeds
+from campaign.physics.control.observer import (
+    Motion,
+    behaves_linearly,
+    expected_lateral_velocity,
+    hub_velocities,
+    rolling_speeds,
+)
 from campaign.physics.control.sensors import Measured
-from campaign.physics.maths import Real, clip, lag_fraction
+from campaign.physics.declare import DEGREE, G
+from campaign.physics.maths import Real, clip, lag_fraction, maximum, sqrt, where
 from campaign.physics.scenario import Scenario
 from campaign.physics.steady import turn
 from campaign.physics.tyres import Contact
@@ -16,6 +23,8 @@ from campaign.physics.tyres.saturating import dugoff
 from campaign.physics.vehicle import PerWheel
 
 _NUDGE = 0.01
+_SHORTFALL, _LEAST_USE = 0.85, 0.12
+_IDLE, _STALE_SIDESLIP = 0.04, 0.5 * DEGREE
 _LEAST_INFORMATION = 0.5
 """(m/s²)²·s. It bounds the gain after a long stretch with nothing to learn from."""
 _RANGE = (0.05, 3.0)
@@ -38,14 +47,25 @@ def estimate_friction(
         x, y, _ = resultant(car, turn(measured.steer), tuple(map(dugoff, contacts, s.tyres)))
         return (x - drag(car, motion.speed)) / car.mass, y / car.mass
 
-    (ax, ay), (lower_ax, lower_ay) = (
-        accelerations(friction.estimate),
-        accelerations(friction.estimate - _NUDGE),
-    )
-    slope_x, slope_y = (ax - lower_ax) / _NUDGE, (ay - lower_ay) / _NUDGE
+    ax, ay = accelerations(friction.estimate)
+    resisted = drag(car, motion.speed) / car.mass
+    in_use, expected = _in_g(measured.ax + resisted, measured.ay), _in_g(ax + resisted, ay)
+    # With too high an estimate the model's tyres are still linear, and its slope says nothing. So where
+    # the car falls well short of the model, the slope is taken down to the friction that is in use.
+    falls_short = (in_use < _SHORTFALL * expected) & (in_use > _LEAST_USE)
+    span = maximum(where(falls_short, friction.estimate - in_use, 0.0), _NUDGE)
+    lower_ax, lower_ay = accelerations(friction.estimate - span)
+    # After a slide the sideslip estimate is off for a while, which would read as a slippery road.
+    stale = abs(motion.lateral_velocity - expected_lateral_velocity(s, motion.speed, measured))
+    recovering = behaves_linearly(measured, motion.wanted_yaw_rate) & (stale > _STALE_SIDESLIP * motion.speed)
+    per_span = where(recovering | (in_use < _IDLE), 0.0, 1.0 / span)
+    slope_x, slope_y = (ax - lower_ax) * per_span, (ay - lower_ay) * per_span
     remembered = friction.information * (1.0 - lag_fraction(interval, s.controller.estimator.memory))
     information = remembered + (slope_x * slope_x + slope_y * slope_y) * interval
     evidence = (slope_x * (measured.ax - ax) + slope_y * (measured.ay - ay)) * interval
-    return Friction(
-        clip(friction.estimate + evidence / (information + _LEAST_INFORMATION), *_RANGE), information
-    )
+    estimate = friction.estimate + evidence / (information + _LEAST_INFORMATION)
+    return Friction(clip(maximum(estimate, in_use), *_RANGE), information)
+
+
+def _in_g(ax: Real, ay: Real) -> Real:
+    return sqrt(ax * ax + ay * ay) / G

@@ -10,6 +10,8 @@ from campaign.engine.reference import solve
 from tests.runs import run, runs, table
 
 CASES = json.loads((Path(__file__).parent / "blowout_cases.json").read_text())
+# From a second one (LSODA at 1e-9, with its own trim), with every metric and few keys left at their defaults.
+CASES |= json.loads((Path(__file__).parent / "varied_cases.json").read_text())
 
 
 def check(found, expected, relative, seconds):
@@ -17,7 +19,7 @@ def check(found, expected, relative, seconds):
     for name, value in expected.items():
         if value is None:
             assert np.isnan(found[name]), name
-        elif name == "lane_departure_time":
+        elif "time" in name:
             assert found[name] == pytest.approx(value, abs=seconds), name
         else:
             assert found[name] == pytest.approx(value, rel=relative), name

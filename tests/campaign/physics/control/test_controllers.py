@@ -156,3 +156,11 @@ def test_a_drifting_estimate_is_not_skipped():
     # A manoeuvre of no size at the start leaves no steady stretch to skip.
     found = runs(**hard_curve, manoeuvre__type="step_steer", manoeuvre__amplitude=0, manoeuvre__start=[0, 2])
     assert found["peak_sideslip"][0] == pytest.approx(found["peak_sideslip"][1], rel=1e-6)
+
+
+def test_the_friction_estimate_notices_a_drop_in_a_curve_and_survives_the_end_of_a_slide():
+    estimating = {"speed": 25, "blowout__corner": "none", "controller__estimator__enabled": True}
+    drop = run(**estimating, road__lateral_acceleration=3, road__change__mu=0.35, road__change__time=1)
+    assert drop["final_friction_estimate"] == pytest.approx(0.35, abs=0.1)
+    slalom = {"manoeuvre__type": "sine_steer", "manoeuvre__amplitude": "5 deg", "manoeuvre__cycles": 4}
+    assert run(**estimating, **slalom, road__mu=0.2)["final_friction_estimate"] == pytest.approx(0.2, rel=0.1)
