@@ -51,7 +51,7 @@ class Stages:
                 missing.add(chunk.number)
                 damaged += chunk.part.path.exists()
         if done:
-            self._progress.note(f"Resuming: {done:,} of {wording.counted(total, 'run')} are already done.")
+            self._progress.note(f"Resuming: {done:,} of {wording.counted(total, 'run')} already done.")
         if damaged:
             self._progress.note(f"Computing {wording.counted(damaged, 'damaged part')} again.")
         if not missing:

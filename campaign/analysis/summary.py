@@ -72,6 +72,7 @@ def summary(
         "name": spec.name,
         "note": SAMPLING_ERROR_ONLY,
         "samples": ds.sizes.get(SAMPLE),
+        "complete": bool(ds.attrs.get("complete", True)),
         "at_medians": at_medians(spec),
         "runs": run_counts(ds),
         "by": list(kept),

@@ -82,6 +82,8 @@ class _Text:
         unsettled = runs.pop("unsettled")
         statuses = ", ".join(f"{count:,} {status}" for status, count in runs.items() if count)
         lines = [f"{self.found['name']}: {counted(sum(runs.values()), 'run')} ({statuses})."]
+        if not self.found["complete"]:
+            lines.append("This result is partial: its last runs, or its studies, are still to come.")
         if unsettled:
             lines.append(f"{unsettled:,} ended unsettled, and might spin in a longer run.")
         if self.found["pooled"]:

@@ -47,6 +47,7 @@ def test_shards_that_start_together_share_an_extension(out, tmp_path, fresh):
 def test_a_partial_result_marks_missing_runs_and_is_continued(out, fresh, interrupt, in_process):
     interrupt(SMALL, out, after=4)
     assert "24 not_run" in campaign("collect", out, "--partial")
+    assert "This result is partial" in campaign("summary", out)
     ds = xr.load_dataset(out)
     assert ds.status.values.ravel().tolist() == [0] * 16 + [3] * 24
     assert ds.complete == 0
