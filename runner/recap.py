@@ -13,7 +13,7 @@ from runner.status import count_statuses, count_values
 
 _MEANINGS = {
     Status.NO_TRIM: "no steady state to start from",
-    Status.DIVERGED: "try a smaller solver.step",
+    Status.DIVERGED: "try a smaller solver.step, or check your own controller if there is one",
     Status.NOT_RUN: "`campaign run` continues",
 }
 
