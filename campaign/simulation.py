@@ -37,7 +37,7 @@ def simulate(scenario: Source | None = None) -> xr.Dataset:
 def failure(status: Status) -> str:
     if status == Status.NO_TRIM:
         return "the car has no steady state to start from (no_trim): ease the curve, or raise road.mu"
-    return "the run diverged: use a smaller solver.step"
+    return "the run diverged: use a smaller solver.step, or check your own controller if there is one"
 
 
 def only_run(spec: Spec) -> Table:

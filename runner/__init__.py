@@ -1,6 +1,7 @@
 """How campaigns are run: the command line, clusters, chunks and the result store."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from runner.errors import RunError, Stopped
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
     from runner.result import open_result
 
 __all__ = ["RunError", "Stopped", "open_result", "run"]
+
+# Results are put in place by rename, so HDF5's file locks add nothing, and NFS may lack them.
+os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
 
 _HOMES = {"open_result": "runner.result", "run": "runner.execution"}
 

@@ -2,7 +2,6 @@
 
 import errno
 import importlib
-import os
 import pkgutil
 import warnings
 from collections.abc import Iterator
@@ -80,5 +79,3 @@ def main() -> None:
 
     Exit status: 0 done, 2 bad input, 75 stopped and resumable, 1 any other failure.
     """
-    # Results are put in place by rename, so HDF5's file locks add nothing, and NFS may lack them.
-    os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")

@@ -138,10 +138,12 @@ class Design:
         return self.crossed(cells, representative_normals([self.varying[key] for key in self.random_keys]))
 
     def crossed(self, cells: NDArray[np.integer], normals: NDArray[np.float64]) -> Table:
-        """Every cell with every row of normals, at both ends of a boundary's search."""
+        """Every cell with every row of normals, at both ends of a boundary's search and between."""
         table = self.table_at(np.repeat(cells, len(normals)), np.tile(normals, (len(cells), 1)))
         if self._search is None:
             return table
-        key, ends = self._search
-        twice = table.take(np.tile(np.arange(table.size), 2))
-        return Table(twice.size, twice.columns | {key: np.repeat(np.array(ends, dtype=float), table.size)})
+        key, (start, stop) = self._search
+        # No round fraction, so that a rule that holds only for round values is seen to break.
+        values = np.array([start, stop, start + (stop - start) / np.e])
+        repeated = table.take(np.tile(np.arange(table.size), len(values)))
+        return Table(repeated.size, repeated.columns | {key: np.repeat(values, table.size)})

@@ -17,9 +17,13 @@ def positions_in(old: Spec, new: Spec) -> dict[str, NDArray[np.intp]]:
     """
     if any(spec.boundary or spec.rare_event or (spec.random and spec.random.until) for spec in (old, new)):
         raise InputError("an adaptive study chooses its runs as it goes, so it cannot be extended")
-    for name in ("seed", "trace", "sensitivity"):
+    for name in ("seed", "sensitivity"):
         if getattr(old, name) != getattr(new, name):
             raise _changed(name)
+    # A longer duration in the grid lengthens every trace, which only adds NaN to the old runs'.
+    traced = [spec.trace and (spec.trace.signals, spec.trace.interval) for spec in (old, new)]
+    if traced[0] != traced[1]:
+        raise _changed("trace")
     if list(old.grid) != list(new.grid):
         raise _changed("the grid's keys, or their order,")
     _check_same(old.scenario, new.scenario, "")

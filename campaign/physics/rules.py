@@ -38,6 +38,11 @@ def _incomplete_change(s: Scenario) -> bool:
     return (change.time is not None) + (change.distance is not None) != (change.mu is not None)
 
 
+def _deflation_cut_short(s: Scenario) -> Real:
+    left = s.duration - s.blowout.time
+    return s.blowout.corner != "none" and (left > 0) & (left < 3 * s.blowout.tau)
+
+
 def _dwell_cut_short(s: Scenario) -> Real:
     needed = s.manoeuvre.start + s.manoeuvre.steer_duration + 1.75
     return s.manoeuvre.type == "sine_with_dwell" and s.duration < needed
@@ -110,6 +115,11 @@ CAUTIONS = (
         ("blowout.time", "duration", "blowout.corner"),
         lambda s: s.blowout.corner != "none" and s.blowout.time >= s.duration,
         "the run ends before the tyre bursts; make duration longer or blowout.time earlier",
+    ),
+    Rule(
+        ("blowout.time", "duration", "blowout.corner", "blowout.tau", "blowout.preset"),
+        _deflation_cut_short,
+        "the run ends before the tyre is flat; make duration longer or blowout.time earlier",
     ),
     Rule(
         ("duration", "manoeuvre.type", "manoeuvre.start", "manoeuvre.frequency", "manoeuvre.dwell"),

@@ -29,6 +29,7 @@ _SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "=": "=="}
 _SEPARATOR = re.compile(r"([<>=!]=|[<>=≤≥≠()]|\b(?:and|or|not)\b)", re.IGNORECASE)
 _WORDS = {"and", "or", "not"}
 _RESERVED = {"status", "case", "case_weight", "sample", "time", "wheel", "input", *_WORDS}
+_RESERVED |= {"run", "solver", "reason", "disagrees"}  # in what `verify` gives
 
 
 @dataclass(frozen=True)

@@ -105,6 +105,14 @@ def test_cases_sobol_samples_and_traces_extend(out, fresh):
     assert_finished(out, fresh(spec(8, 1400, 1600, 1800)))
 
 
+def test_traces_extend_to_a_longer_duration(out, fresh):
+    trace = {"signals": ["yaw_rate"], "rate": "5 Hz"}
+    runner.run(small(2, grid={"duration": ["2 s"]}, trace=trace), out)
+    larger = small(2, grid={"duration": ["2 s", "3 s"]}, trace=trace)
+    runner.run(larger, out, extend=True)
+    assert_finished(out, fresh(larger))
+
+
 def test_an_extension_that_brings_new_metrics(out, fresh):
     assert "brake_impulse" not in runner.run(small(2, grid={"controller.esc.enabled": [False]}), out)
     larger = small(2, grid={"controller.esc.enabled": [False, True]})

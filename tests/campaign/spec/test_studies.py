@@ -18,6 +18,12 @@ def boundary(**changes):
         (boundary(event="lane_departd"), "boundary.event.*did you mean lane_departed"),
         (boundary(search="sped"), "boundary.search.*did you mean speed"),
         (boundary(search="tyre.model"), "not a number"),
+        (
+            boundary(search="controller.sample_time", to="50 ms", **{"from": "10 ms"})
+            | {"scenario": {"controller.esc.enabled": True}},
+            "whole multiple",
+        ),
+        ({"events": {"reason": "spun_out"}}, "reason"),
         (boundary(to=140), "boundary.to.*needs a unit"),
         (boundary(to="3 s"), "wrong dimension"),
         (boundary(to="60 kph"), "must differ"),
