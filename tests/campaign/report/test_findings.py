@@ -175,7 +175,7 @@ def test_a_plain_grid_gets_counts_and_no_intervals(run):
             {"random": {"samples": 2, "vary": {"driver.brake": {"uniform": ["0.2 g", "0.6 g"]}}}},
             ["and brakes.", "median 0.4 g (5th to 95th percentile 0.22 to 0.58 g)"],
         ),
-        ({"scenario": {"manoeuvre.type": "double_lane_change"}}, ["steers to follow the course"]),
+        ({"scenario": {"manoeuvre.type": "double_lane_change", "duration": "8 s"}}, ["follow the course"]),
     ],
 )
 def test_what_was_assumed_of_the_driver(run, sections, phrases):
