@@ -44,10 +44,10 @@ def _seconds_per_operation(precision, *operations):
     return min(seconds) / (_RUNS * lanes_of(precision) // 8 * _LINKS * len(chains))
 
 
-def seconds_per_step(counts, precision):
-    """What each kind of execution unit would need by itself. The largest is the bound."""
-    return {
-        "multipliers": counts["multiply"] * _seconds_per_operation(precision, "mul"),
-        "divider": counts["divide"] * _seconds_per_operation(precision, "div"),
-        "all arithmetic": counts.total() * _seconds_per_operation(precision, "mul", "copysign"),
-    }
+def seconds(counts, steps, precision):
+    """What the busiest kind of execution unit needs by itself: multipliers, the divider, or all together."""
+    return steps * max(
+        counts["multiply"] * _seconds_per_operation(precision, "mul"),
+        counts["divide"] * _seconds_per_operation(precision, "div"),
+        counts.total() * _seconds_per_operation(precision, "mul", "copysign"),
+    )

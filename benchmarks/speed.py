@@ -28,6 +28,7 @@ from campaign.physics.declare import File
 HERE = Path(__file__).parent
 CORES = os.sched_getaffinity(0)
 SPEED = 120 / 3.6
+STEPS_COMPUTED = 6000
 
 CLOSED_LOOP = {
     "driver.steering.model": "preview",
@@ -63,8 +64,14 @@ def fastest(work, repeats=3):
     return min(seconds)
 
 
+def best_of_rounds(entries):
+    """Taking turns, so that a slow spell of a shared machine does not fall on one entry alone."""
+    rounds = [{label: measure() for label, measure in entries.items()} for _ in range(3)]
+    return {label: min(each[label] for each in rounds) for label in entries}
+
+
 def engine_seconds(keys, trace=None, runs=2048):
-    return fastest(partial(evaluate, Table(runs, {"speed": speeds(runs)} | keys), trace), 5) / runs
+    return fastest(partial(evaluate, Table(runs, {"speed": speeds(runs)} | keys), trace)) / runs
 
 
 def command(*arguments, **environment):
@@ -129,33 +136,37 @@ def peers(folder, runs):
     for batch in batches.values():
         np.testing.assert_allclose(batch(speeds(16)), expected, rtol=2e-4)
 
-    seconds = {"yardstick.c": min(yardstick(300)[0] for _ in range(3))}
-    for label, batch in batches.items():
-        sizes = (64, 256, 1024) if label == "JAX" else (1024, 2048)
-        seconds[f"{label}, at its best size"] = min(
-            fastest(partial(batch, speeds(size)), 2 if label == "JAX" else 1) / size for size in sizes
-        )
-    seconds["commonroad-vehicle-models (another model)"] = commonroad_seconds()
-
-    for precision, tolerance in (("float64", 1e-10), ("float32", 1e-3)):
-        keys, options = (
-            {"solver.precision": precision},
-            ("--workers", 1, "--set", f"solver.precision={precision}"),
-        )
-        campaign_run(folder, 8, *options)
-        wall, output = campaign_run(folder, runs, *options)
+    def through_the_command(precision, tolerance):
+        wall, output = campaign_run(folder, runs, "--workers", 1, "--set", f"solver.precision={precision}")
         with xr.open_dataset(output) as result:
             some = result.isel(sample=slice(16)).load()
         exact = evaluate(Table(16, {"speed": some.speed.values / 3.6}))["peak_yaw_rate"]
         np.testing.assert_allclose(some.peak_yaw_rate, exact, rtol=tolerance)
-        seconds[f"campaign run, {precision}"] = wall / runs
-        seconds[f"  the engine alone, {precision}"] = engine_seconds(keys)
-        seconds[f"  the engine, no step skipped, {precision}"] = engine_seconds(keys | {"blowout.time": 0.0})
+        return wall / runs
+
+    def best_size(label, sizes):
+        return min(fastest(partial(batches[label], speeds(size)), 1) / size for size in sizes)
+
+    entries = {
+        "yardstick.c": lambda: yardstick(600)[0],
+        "NumPy batch, at its best size": partial(best_size, "NumPy batch", (1024, 2048)),
+        "JAX, at its best size": partial(best_size, "JAX", (64, 256, 1024)),
+        "commonroad-vehicle-models (another model)": commonroad_seconds,
+    }
+    for precision, tolerance in (("float64", 1e-10), ("float32", 1e-3)):
+        keys = {"solver.precision": precision}
+        campaign_run(folder, 8, "--set", f"solver.precision={precision}")  # compiles
         counts = bound.operations_per_step(keys)
-        limits = bound.seconds_per_step(counts, precision)
-        seconds[f"  bound for the engine alone, {precision}"] = 6000 * max(limits.values())
-        print(f"{precision}: operations per step {dict(counts)}; ns per step", end=" ")
-        print(", ".join(f"{unit} {1e9 * limit:.1f}" for unit, limit in limits.items()))
+        print(f"{precision}, operations in a step: {dict(counts)}")
+        entries |= {
+            f"campaign run, {precision}": partial(through_the_command, precision, tolerance),
+            f"  the engine alone, {precision}": partial(engine_seconds, keys),
+            f"  the same, no step skipped, {precision}": partial(
+                engine_seconds, keys | {"blowout.time": 0.0}
+            ),
+            f"  bound on the engine, {precision}": partial(bound.seconds, counts, STEPS_COMPUTED, precision),
+        }
+    seconds = best_of_rounds(entries)
 
     print(f"\n{'one core, for ' + name:<44}{'runs/s':>10}{'× yardstick':>13}")
     for label, each in seconds.items():
@@ -163,9 +174,12 @@ def peers(folder, runs):
 
 
 def features(folder, runs):
-    plain = engine_seconds({})
-    costs = {label: engine_seconds(keys) for label, keys in FEATURES.items()}
-    costs["three signals traced at 100 Hz"] = engine_seconds({}, Trace(("yaw_rate", "x", "y"), 0.01, 801))
+    entries = {label: partial(engine_seconds, keys) for label, keys in ({"default": {}} | FEATURES).items()}
+    entries["three signals traced at 100 Hz"] = partial(
+        engine_seconds, {}, Trace(("yaw_rate", "x", "y"), 0.01, 801)
+    )
+    costs = best_of_rounds(entries)
+    plain = costs.pop("default")
     print(f"\n{'feature':<44}{'time over the default':>23}")
     for label, seconds in costs.items():
         print(f"{label:<44}{seconds / plain:>23.2f}")

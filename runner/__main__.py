@@ -1,6 +1,18 @@
-"""`python -m runner` is the `campaign` command."""
+"""The `campaign` command as a process of its own. `python -m runner` is the same."""
+
+import atexit
+import gc
 
 from runner.cli import main
 
-if __name__ == "__main__":
+
+def start() -> None:
+    # Importing the libraries makes a million lasting objects. Searching them for garbage, again and again
+    # and once more at exit, would take a fifth of a small campaign's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     main(prog_name="campaign")
+
+
+if __name__ == "__main__":
+    start()
