@@ -22,6 +22,7 @@ from campaign.physics.maths import Real, floor, indicator, is_off, negate, where
 from campaign.physics.scenario import Scenario
 from campaign.physics.steady import steady_motion, steady_state
 from campaign.physics.trees import Tree, from_names, map_leaves, named_leaves, update_when
+from campaign.physics.vehicle import PerWheel
 
 Assignments: TypeAlias = dict[str, Node]
 
@@ -46,6 +47,11 @@ class Run(NamedTuple):
 
 def _slots(name: str, shape: Tree, pace: Pace = Pace.STEP) -> Tree:
     return from_names(name, shape, lambda path: variable(path, pace))
+
+
+def _slots_in_use(name: str, values: Tree) -> Tree:
+    """Slots for these values, but a plain zero for each that is always zero, so that its work folds away."""
+    return map_leaves(lambda slot, value: 0.0 if is_off(value) else slot, _slots(name, values), values)
 
 
 def _assign(**trees: Any) -> Assignments:
@@ -74,6 +80,7 @@ def trace_run(s: Scenario) -> Run:
         carry=map_leaves(lambda _: 0.0, first),
         acceleration=(steady.lagged_ax, steady.lagged_ay),
         hands=Hands(),
+        deflations=_deflations(s, first_step),
         seen=metrics.see(s, steady, 0.0, steady.lagged_ay),
         tally=metrics.Tally(),
         scores=scores,
@@ -119,14 +126,21 @@ def _measurable(state: State, ax: Real, ay: Real, steer: Real) -> Measured:
     return Measured(state.spin, state.yaw_rate, ax, ay, steer)
 
 
+def _deflations(s: Scenario, step: Real) -> tuple[PerWheel, ...]:
+    """At each stage of this step. The stages read them from slots, which change only as the tyre deflates."""
+    return tuple(s.blowout.deflation((step + stage.at) * s.solver.step) for stage in METHODS[s.solver.method])
+
+
 def _stages(s: Scenario, state: State, held: Held, step: Node) -> tuple[list[Assignments], Response]:
     """A program for each stage of the method, and the car's response at the start of the step."""
     method, size = METHODS[s.solver.method], s.solver.step
     programs, responses = [], []
     probe, so_far = state, map_leaves(lambda _: 0.0, state)
-    for stage, following in zip(method, (*method[1:], None), strict=True):
+    upcoming = _deflations(s, step + 1.0)
+    deflations = _slots_in_use("deflations", upcoming)
+    for stage, following, deflation in zip(method, (*method[1:], None), deflations, strict=True):
         # Time comes from the step count, since a running sum would drift.
-        inputs = inputs_at(s, held, (step + stage.at) * size)
+        inputs = inputs_at(s, held, (step + stage.at) * size)._replace(deflation=deflation)
         responses.append(respond(s, probe, inputs))
         rates = tamed_rates(s, probe, inputs, responses[-1])
         total = moved(so_far, rates, stage.weight / method[0].weight)
@@ -137,6 +151,8 @@ def _stages(s: Scenario, state: State, held: Held, step: Node) -> tuple[list[Ass
             carry = _slots("carry", state, Pace.STAGE)
             advanced, carry = advance(s, state, total, method[0].weight * size, carry)
             programs.append(_assign(state=advanced, carry=carry, step=step + 1.0))
+    deflating = s.blowout.deflates_between(step * size, (step + 3.0) * size)
+    programs[-1] |= _assign(deflations=update_when(deflating, upcoming, deflations))
     return programs, responses[0]
 
 
@@ -154,12 +170,7 @@ class _Control:
         self.due = self.wait < 0.5
         self.steps_per_sample = floor(s.controller.sample_time / s.solver.step + 0.5)
         self.next_decision = unit.decide(s, self.decision, self.belief, self.reply, time)
-        # An actuator that nothing ever commands is left out of the equations.
-        self.actuators = map_leaves(
-            lambda slot, command: 0.0 if is_off(command) else slot,
-            _slots("actuators", Action()),
-            self.next_decision.action,
-        )
+        self.actuators = _slots_in_use("actuators", self.next_decision.action)
 
     def start(self, steady: Measured) -> tuple[Assignments, Real]:
         """The first values, and whether the unit would leave steady running alone."""

@@ -41,6 +41,9 @@ class Blowout:
         burst = age > 0.0
         return self.on_burst_wheel(seldom(burst & (age < _SETTLED), -expm1(-abs(age)), indicator(burst)))
 
+    def deflates_between(self, start: Real, end: Real) -> Real:
+        return (end > self.time) & (start < self.time + _SETTLED * self.tau)
+
 
 def faded(intact: Real, loss: Real, deflation: Real) -> Real:
     """A tyre property that loses the fraction `loss` as the tyre goes flat."""
