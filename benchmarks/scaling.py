@@ -2,7 +2,7 @@
 
 python benchmarks/scaling.py [--scale 0.01]
 
-Each figure comes from the real command in its own process. It takes about six minutes, two idle cores and
+Each figure comes from the real command in its own process. It takes about seven minutes, two idle cores and
 4 GB of disk.
 """
 
@@ -24,7 +24,7 @@ from campaign.engine import batch
 from campaign.spec import load
 
 SHORT = {"duration": "0.3 s", "blowout.time": "0.05 s", "solver.step": "5 ms"}
-ENGINE_SECONDS = 90
+DEFAULT_RUNS = 400_000
 ENGINE_BATCH = 16384
 
 
@@ -65,15 +65,14 @@ def measure(spec: dict, *options: str) -> Measured:
     return Measured(seconds, peaks.pop(client.pid), max(peaks.values(), default=0))
 
 
-def engine_alone(seconds: float) -> tuple[int, float]:
-    """Default runs from table to metrics in this process, for about so long: how many, and how long."""
-    design = Design(load(spec_of(10**9, {})))
+def engine_alone(runs: int) -> float:
+    """Seconds for default runs, from table to metrics, in this process."""
+    design = Design(load(spec_of(runs, {})))
     batch.evaluate(design.table(np.arange(64)))
-    runs, began = 0, time.perf_counter()
-    while time.perf_counter() - began < seconds:
-        batch.evaluate(design.table(np.arange(runs, runs + ENGINE_BATCH)))
-        runs += ENGINE_BATCH
-    return runs, time.perf_counter() - began
+    began = time.perf_counter()
+    for start in range(0, runs, ENGINE_BATCH):
+        batch.evaluate(design.table(np.arange(start, min(start + ENGINE_BATCH, runs))))
+    return time.perf_counter() - began
 
 
 def report(name: str, figure: str, met: bool) -> None:
@@ -91,8 +90,13 @@ def main() -> None:
     start_up = measure(spec_of(64, {}), "--workers=1").seconds
     report("start-up with a cluster", f"{start_up:.1f} s", True)
 
-    runs, engine = engine_alone(ENGINE_SECONDS * scale)
-    one, two = (measure(spec_of(runs, {}), f"--workers={count}").seconds for count in (1, 2))
+    # The three take turns and each keeps its best, so that a slow spell of a shared machine cancels out.
+    runs = round(DEFAULT_RUNS * scale)
+    rounds = [
+        [engine_alone(runs), *(measure(spec_of(runs, {}), f"--workers={count}").seconds for count in (1, 2))]
+        for _ in range(3)
+    ]
+    engine, one, two = np.min(rounds, axis=0)
     report(f"{runs:,} default runs", f"engine {engine:.1f} s, one worker {one:.1f} s, two {two:.1f} s", True)
     overhead, steady = one / engine - 1, (one - start_up) / engine - 1
     report("Dask and storage (< 10%)", f"{overhead:.1%}; {steady:.1%} after start-up", overhead < 0.1)

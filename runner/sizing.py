@@ -15,7 +15,7 @@ from runner import wording
 from runner.result.variables import bytes_per_run, computed_variables, event_variables
 
 # Work is counted in integration steps, not measured, so that every shard cuts the same chunks.
-STEPS_PER_SECOND = 75_000_000
+STEPS_PER_SECOND = 85_000_000
 _STEPS_TO_TRIM = 300
 _SHORTEST_CHUNK_STEPS = STEPS_PER_SECOND // 6
 _LONGEST_CHUNK_STEPS = 3 * STEPS_PER_SECOND // 2

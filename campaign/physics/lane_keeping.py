@@ -5,7 +5,7 @@ from typing import NamedTuple
 from campaign.physics import course
 from campaign.physics.bicycle import steer_per_curvature
 from campaign.physics.chassis import State
-from campaign.physics.maths import Real, clip, lag_fraction, maximum, sqrt, where
+from campaign.physics.maths import Real, clip, lag_fraction, maximum, minimum, sqrt, where
 from campaign.physics.scenario import Scenario
 
 _NEAREST_LOOK = 4.0
@@ -43,10 +43,11 @@ def _correction(s: Scenario, state: State) -> Real:
     speed = maximum(sqrt(state.vx * state.vx + state.vy * state.vy), 1.0)
     here = course.line(s, state.station)
     ahead = course.line(s, state.station + speed * (steering.lag + _CAR_RESPONSE_TIME))
-    drift = lane.across(state.x, state.y, *state.direction.forwards(state.vx, state.vy)) / speed - here.slope
-    per_look = 1.0 / maximum(speed * steering.preview_time, _NEAREST_LOOK)
+    per_speed, velocity = 1.0 / speed, state.direction.forwards(state.vx, state.vy)
+    drift = lane.across(state.x, state.y, *velocity) * per_speed - here.slope
+    per_look = minimum(per_speed / steering.preview_time, 1.0 / _NEAREST_LOOK)
     miss_angle = (lane.offset(state.x, state.y) - here.offset) * per_look + drift
-    excess_turning = state.yaw_rate / speed - (lane.curvature + here.curvature)
+    excess_turning = state.yaw_rate * per_speed - (lane.curvature + here.curvature)
     curvature = (
         lane.curvature + ahead.curvature - 2.0 * miss_angle * per_look - _COUNTERSTEER * excess_turning
     )

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
+import dask.config
 from distributed import Scheduler, SpecCluster
 
 from runner.errors import RunError
@@ -16,11 +17,12 @@ from runner.pools.client import ClientPool, open_client, quieten
 from runner.progress import Progress
 
 _FAILED_STARTS_ALLOWED = 3
-_WORKER_SETTINGS = {
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+_WORKER_SETTINGS = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+# Dask's watch over itself feeds a dashboard that is not there, and takes time from the runs.
+_DASK_SETTINGS = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "30s",
 }
 
 
@@ -30,6 +32,7 @@ class LocalPool(ClientPool):
         self._failures = 0
         with ExitStack() as cleanup:
             quieten(cleanup)
+            cleanup.enter_context(dask.config.set(_DASK_SETTINGS))
             options = {"host": "127.0.0.1", "port": 0, "dashboard": False, "dashboard_address": "127.0.0.1:0"}
             cluster = cleanup.enter_context(SpecCluster(scheduler={"cls": Scheduler, "options": options}))
             self._address = cluster.scheduler_address
@@ -40,10 +43,14 @@ class LocalPool(ClientPool):
 
     def _start_worker(self) -> subprocess.Popen[bytes]:
         search_path = os.pathsep.join(os.path.abspath(folder) for folder in sys.path)
+        settings = {
+            "DASK_" + key.upper().replace(".", "__").replace("-", "_"): str(value)
+            for key, value in _DASK_SETTINGS.items()
+        }
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "runner.pools.local_worker", self._address],
             stdin=subprocess.PIPE,
-            env=os.environ | _WORKER_SETTINGS | {"PYTHONPATH": search_path},
+            env=os.environ | _WORKER_SETTINGS | settings | {"PYTHONPATH": search_path},
             start_new_session=True,  # Ctrl-C is for the client, which then ends its workers
         )
 

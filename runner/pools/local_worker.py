@@ -1,6 +1,7 @@
 """One worker of the local cluster. It lives as long as the client holds its standard input open."""
 
 import asyncio
+import gc
 import logging
 import os
 import sys
@@ -23,5 +24,6 @@ async def _serve(scheduler: str) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # as in the client, so that the imports are quick
     threading.Thread(target=_exit_with_client, daemon=True).start()
     asyncio.run(_serve(sys.argv[1]))
