@@ -144,6 +144,6 @@ class Design:
             return table
         key, (start, stop) = self._search
         # No round fraction, so that a rule that holds only for round values is seen to break.
-        values = np.array([start, stop, start + (stop - start) / np.e])
+        values = np.array([start, stop, start + (stop - start) / math.e])
         repeated = table.take(np.tile(np.arange(table.size), len(values)))
         return Table(repeated.size, repeated.columns | {key: np.repeat(values, table.size)})
