@@ -10,7 +10,7 @@ from pathlib import Path
 from PIL import Image
 
 import runner
-from campaign import load, report
+from campaign import report
 
 FOLDER = Path(__file__).with_name("figures")
 FIGURES = {
@@ -30,12 +30,11 @@ FIGURES = {
         ds, "case", events=["lane_departed"], by="controller.detection_delay"
     ),
 }
-REDUCED = {"overnight": {"name": "overnight-first-2000", "random.samples": 2000}}
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     for name in sys.argv[1:] or FIGURES:
-        with runner.run(load(name, set=REDUCED.get(name)), progress=True) as ds:
+        with runner.run(name, progress=True) as ds:
             drawing = io.BytesIO()
             FIGURES[name](ds).savefig(drawing, format="png", dpi=110)
         # A palette makes the file a third of the size.
