@@ -43,13 +43,18 @@ def prepare(table: Table, trace: Trace | None = None) -> None:
         _kernel(scenario, trace)
 
 
+def blank_results(size: int) -> dict[str, NDArray[Any]]:
+    """As for runs that have no trim, which is what a run stays until it is computed."""
+    status = np.full(size, Status.NO_TRIM, np.int8)
+    return {"status": status, **{name: np.full(size, np.nan) for name in METRICS}}
+
+
 def evaluate(table: Table, trace: Trace | None = None) -> dict[str, NDArray[Any]]:
     """`status` and every metric, by run; with `trace`, also `trace_SIGNAL` as (runs, samples[, wheels]).
 
     All is NaN where the status is not OK, and a trace is NaN after its run has ended.
     """
-    results: dict[str, NDArray[Any]] = {"status": np.full(table.size, Status.NO_TRIM, np.int8)}
-    results |= {name: np.full(table.size, np.nan) for name in METRICS}
+    results = blank_results(table.size)
     for name in trace.signals if trace else ():
         assert trace
         wheels = (len(WHEELS),) if SIGNALS[name].per_wheel else ()

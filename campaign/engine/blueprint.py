@@ -59,8 +59,8 @@ def blueprint(shape: Shape, traced_signals: tuple[str, ...] = ()) -> Blueprint:
         if name in run.signals
         for slot, value in named_leaves(f"signal.{name}", run.signals[name])
     }
-    report = {name: value * from_si(METRICS[name].unit) for name, value in run.metrics.items()}
-    report = {name: as_node(value) for name, value in report.items()} | {"sound": run.sound}
+    report = {name: as_node(value * from_si(METRICS[name].unit)) for name, value in run.metrics.items()}
+    report["sound"] = run.sound
     stages = {f"stage {number}": program for number, program in enumerate(run.stages, start=1)}
     programs = {"sense": run.sense, "custom": run.custom, "act": run.act, "prepare": {}}
     programs |= {"signals": recorded} | stages
@@ -72,13 +72,8 @@ def blueprint(shape: Shape, traced_signals: tuple[str, ...] = ()) -> Blueprint:
 
     per_step = {part: f"per_step.{i}" for i, part in enumerate(_shared([programs[name] for name in stages]))}
     programs["prepare"] = {slot: part for part, slot in per_step.items()}
-    every = {
-        f"{name}.{slot}": value
-        for name, program in programs.items()
-        if name != "custom"
-        for slot, value in program.items()
-    }
-    per_run = {part: f"per_run.{i}" for i, part in enumerate(slower_parts(every.values(), Pace.RUN))}
+    every = [value for name, program in programs.items() if name != "custom" for value in program.values()]
+    per_run = {part: f"per_run.{i}" for i, part in enumerate(slower_parts(every, Pace.RUN))}
     lifted = dict.fromkeys(programs, per_run) | dict.fromkeys(stages, per_run | per_step)
     return Blueprint(
         scenario=s,

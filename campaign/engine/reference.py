@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.integrate import solve_ivp
 
-from campaign.engine.batch import evaluate
+from campaign.engine.batch import blank_results, evaluate
 from campaign.engine.blueprint import Shape, blueprint
 from campaign.engine.kernel import kernel_for
 from campaign.engine.outputs import METRICS, Status, from_si
@@ -33,8 +33,7 @@ _MOST_SAMPLES = 500_000
 
 def solve(table: Table) -> dict[str, NDArray[Any]]:
     """As `batch.evaluate`, without traces."""
-    results: dict[str, NDArray[Any]] = {"status": np.full(table.size, Status.NO_TRIM, np.int8)}
-    results |= {name: np.full(table.size, np.nan) for name in METRICS}
+    results = blank_results(table.size)
     for rows, group in resolve(table):
         if group.driver.steering.model != "hold" or scores_for(group):
             part = table.take(rows)

@@ -59,10 +59,6 @@ def sum_of_squares(x: Real, y: Real) -> Real:
     return _multiply_add(x, x, y * y)
 
 
-def sign(value: Real) -> Real:
-    return where(value > 0.0, 1.0, where(value < 0.0, -1.0, 0.0))
-
-
 def indicator(condition: Real) -> Real:
     """1 where the condition holds, else 0: the form in which a yes or no is stored."""
     return where(condition, 1.0, 0.0)
